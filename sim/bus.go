@@ -23,9 +23,15 @@ type bus struct {
 	keyOn    bool
 
 	agenda agenda
-	ready  []int // senders with a frame in their mailbox
-	mail   []can.Frame
+	ready  []uint64 // the priorities of the frames in mailboxes, each with its sender's index in the low byte
+	mail   []mailbox
 	freeAt can.Micros
+}
+
+type mailbox struct {
+	frame    can.Frame
+	duration can.Micros
+	full     bool
 }
 
 func newBus(v *Vehicle, drive Drive) *bus {
@@ -35,7 +41,7 @@ func newBus(v *Vehicle, drive Drive) *bus {
 		dice:    dice.New(v.seed, drive.Seed, 'b'),
 		world:   world.New(v.seed, drive.Seed, drive.Ignition, drive.Duration),
 		keyOn:   !drive.Ignition,
-		mail:    make([]can.Frame, len(v.messages)),
+		mail:    make([]mailbox, len(v.messages)),
 	}
 	for i := range v.ecus {
 		e := &v.ecus[i]
@@ -47,7 +53,7 @@ func newBus(v *Vehicle, drive Drive) *bus {
 		b.senders = append(b.senders, sender{message: m, clock: &b.ecus[m.ecu], seen: b.world.Values[m.watches] >> m.coarse})
 		b.senders[i].stop()
 		b.senders[i].data.sent = int64(b.dice.Below(1 << 16))
-		b.mail[i] = m.blank
+		b.mail[i].frame = m.blank
 		if slices.Contains([]pattern{mixed, twoRate, conditional, onChange}, m.pattern) {
 			b.watchers = append(b.watchers, i)
 		}
@@ -78,16 +84,16 @@ func (b *bus) Read(record *trace.Record) error {
 			b.advance()
 		}
 	}
-	winner := 0
-	for i := 1; i < len(b.ready); i++ {
-		if wire.Priority(&b.mail[b.ready[i]]) < wire.Priority(&b.mail[b.ready[winner]]) {
-			winner = i
-		}
+	// One pass with no branch on the data takes the winner out, and keeps the rest.
+	last := len(b.ready) - 1
+	winner := b.ready[last]
+	b.ready = b.ready[:last]
+	for i, rival := range b.ready {
+		winner, b.ready[i] = min(winner, rival), max(winner, rival)
 	}
-	record.Frame = b.mail[b.ready[winner]]
-	b.ready[winner] = b.ready[len(b.ready)-1]
-	b.ready = b.ready[:len(b.ready)-1]
-	b.freeAt += wire.Duration(&record.Frame, b.bitrate)
+	box := &b.mail[winner&0xFF]
+	record.Frame, box.full = box.frame, false
+	b.freeAt += box.duration
 	record.Time, record.Kind, record.Amount, record.Label = b.freeAt, can.Received, 0, trace.Normal
 	return nil
 }
@@ -98,9 +104,10 @@ func (b *bus) release(index int, now can.Micros) {
 	if s.next() != now {
 		return // it was rescheduled
 	}
-	if s.fire(now, b.dice) && !slices.Contains(b.ready, index) {
-		s.payload.write(&b.mail[index], &s.data, &b.world.Values, now < s.clock.boot+s.clock.warmUp, b.dice)
-		b.ready = append(b.ready, index)
+	if box := &b.mail[index]; s.fire(now, b.dice) && !box.full {
+		s.payload.write(&box.frame, &s.data, &b.world.Values, now < s.clock.boot+s.clock.warmUp, b.dice)
+		box.full, box.duration = true, wire.Duration(&box.frame, b.bitrate)
+		b.ready = append(b.ready, uint64(wire.Priority(&box.frame))<<8|uint64(index))
 	}
 	b.agenda.push(s.next(), index)
 }

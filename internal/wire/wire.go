@@ -37,32 +37,40 @@ func Duration(frame *can.Frame, bitrate int64) can.Micros {
 	return can.Micros((slow + data) * int64(can.Second) / bitrate)
 }
 
-// A run is the level of the last bit and, above it, how many bits in a row had that level.
-type stuffStep struct{ run, stuffed uint8 }
+// stuffing is what one byte does after each run: the level of the last bit, and how many bits in a
+// row had it. A run is named by its place in next, so that a byte waits only for a shift of the last.
+type stuffing struct{ next, stuffed uint64 }
 
-var stuffSteps = func() (steps [16][256]stuffStep) {
-	for run := range steps {
-		for value := range steps[run] {
+const (
+	runBits    = 6
+	longestRun = 4
+)
+
+var stuffings = func() (table [256]stuffing) {
+	for value := range table {
+		for run := range 2 * (longestRun + 1) {
 			level, length, stuffed := run&1, run>>1, 0
 			for shift := 7; shift >= 0; shift-- {
 				if bit := value >> shift & 1; bit != level {
 					level, length = bit, 0
 				}
-				if length++; length >= 5 {
+				if length++; length > longestRun {
 					level, length, stuffed = level^1, 1, stuffed+1
 				}
 			}
-			steps[run][value] = stuffStep{uint8(length<<1 | level), uint8(stuffed)}
+			table[value].next |= uint64(runBits*(length<<1|level)) << (runBits * run)
+			table[value].stuffed |= uint64(stuffed) << (runBits * run)
 		}
 	}
-	return steps
+	return table
 }()
 
 func stuffedBits(payload []byte) int64 {
-	total, step := 8*len(payload), stuffStep{}
+	const mask = 1<<runBits - 1
+	total, run := uint64(8*len(payload)), uint64(0)
 	for _, value := range payload {
-		step = stuffSteps[step.run&15][value]
-		total += int(step.stuffed)
+		total += stuffings[value].stuffed >> (run & mask) & mask
+		run = stuffings[value].next >> (run & mask)
 	}
 	return int64(total)
 }
