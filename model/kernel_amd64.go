@@ -7,7 +7,7 @@ func vectorKernels() (found []kernel) {
 		return nil
 	}
 	if cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VNNI {
-		found = append(found, kernel{"AVX-512 VNNI", applyVNNI, activateAVX2, advanceAVX2})
+		found = append(found, kernel{"AVX-512 VNNI", applyVNNI, activateAVX512, advanceAVX512})
 	}
 	return append(found, kernel{"AVX2", applyAVX2, activateAVX2, advanceAVX2})
 }
@@ -23,3 +23,9 @@ func activateAVX2(outputs *[Width]uint8, sums *[Gates * Width]int16)
 
 //go:noescape
 func advanceAVX2(outputs *[Width]uint8, cells *[Width]int16, sums *[Gates * Width]int16)
+
+//go:noescape
+func activateAVX512(outputs *[Width]uint8, sums *[Gates * Width]int16)
+
+//go:noescape
+func advanceAVX512(outputs *[Width]uint8, cells *[Width]int16, sums *[Gates * Width]int16)

@@ -13,20 +13,52 @@ DATA words<>+12(SB)/2, $512
 DATA words<>+14(SB)/2, $64
 GLOBL words<>(SB), RODATA|NOPTR, $16
 
+DATA unpacking<>(SB)/8, $0x0705030106040200
+GLOBL unpacking<>(SB), RODATA|NOPTR, $8
+
+#define PREPARE_SQUASH(factor) \
+	MOVQ         outputs+0(FP), DI;          \
+	VPBROADCASTW words<>+2(SB), HIGHEST;     \
+	VPBROADCASTW words<>+4(SB), LOWEST;      \
+	VPBROADCASTW words<>+factor(SB), FACTOR; \
+	VPBROADCASTW words<>+14(SB), UNIT
+
+#define PREPARE_ACTIVATE \
+	PREPARE_SQUASH(10); \
+	MOVQ sums+8(FP), SI
+
+#define PREPARE_CELLS \
+	PREPARE_SQUASH(12);               \
+	MOVQ         cells+8(FP), DX;     \
+	MOVQ         sums+16(FP), SI;     \
+	VPBROADCASTW words<>+6(SB), HALF; \
+	VPBROADCASTW words<>+8(SB), MINUS_HALF
+
 #define ARGUMENTS \
-	MOVQ m+0(FP), R9;            \
+	MOVQ m+0(FP), R10;           \
 	MOVQ sums+8(FP), DI;         \
 	MOVQ inputs_base+16(FP), SI; \
-	MOVQ matrix_weights(R9), DX; \
-	MOVQ matrix_terms(R9), CX;   \
-	MOVQ matrix_groups(R9), R8;  \
-	MOVQ matrix_blocks(R9), R9
+	MOVQ matrix_terms(R10), CX;  \
+	MOVQ matrix_blocks(R10), R9
 
-// Adds the products of the four inputs in Y4 with eight rows' weights.
-#define PRODUCTS(offset, scratch, total) \
-	VPMADDUBSW offset(DX), Y4, scratch; \
-	VPMADDWD   Y15, scratch, scratch;   \
-	VPADDD     scratch, total, total
+#define INPUTS \
+	MOVL         couple_inputs(DX), AX;     \
+	MOVL         (couple_inputs+4)(DX), BX; \
+	VPBROADCASTD (SI)(AX*1), Y4;            \
+	VPBROADCASTD (SI)(BX*1), Y5
+
+#define UNTIL_LAST(loop) \
+	ADDQ $couple__size, DX;                  \
+	CMPB (couple_last-couple__size)(DX), $0; \
+	JEQ  loop
+
+// Adds the products of a couple's inputs, in Y4 and Y5, with eight rows' weights.
+#define PRODUCTS(offset, total) \
+	VPMADDUBSW offset(DX), Y4, Y6;       \
+	VPMADDUBSW (128+offset)(DX), Y5, Y7; \
+	VPADDW     Y7, Y6, Y6;               \
+	VPMADDWD   Y15, Y6, Y6;              \
+	VPADDD     Y6, total, total
 
 #define RESCALE(offset, total) \
 	VPMULLD (offset)(CX), total, total;     \
@@ -38,28 +70,42 @@ GLOBL words<>(SB), RODATA|NOPTR, $16
 	VPERMQ    $0xD8, low, low; \
 	VMOVDQU   low, offset(DI)
 
+#define CLEAR(a, b, c, d) \
+	VPXOR a, a, a; \
+	VPXOR b, b, b; \
+	VPXOR c, c, c; \
+	VPXOR d, d, d
+
 // func applyAVX2(m *matrix, sums *[128]int16, inputs []uint8)
 TEXT ·applyAVX2(SB), NOSPLIT, $0-40
 	ARGUMENTS
+	MOVQ         matrix_couples(R10), DX
 	VPBROADCASTW words<>+0(SB), Y15
 
-block:
-	VPXOR Y0, Y0, Y0
-	VPXOR Y1, Y1, Y1
-	VPXOR Y2, Y2, Y2
-	VPXOR Y3, Y3, Y3
-	XORQ  AX, AX
+	CMPQ         matrix_rows(R10), $8
+	JGT          block
+	VPXOR        X0, X0, X0
 
-group:
-	VPBROADCASTD (SI)(AX*4), Y4
-	PRODUCTS(0, Y5, Y0)
-	PRODUCTS(32, Y6, Y1)
-	PRODUCTS(64, Y7, Y2)
-	PRODUCTS(96, Y8, Y3)
-	ADDQ         $128, DX
-	INCQ         AX
-	CMPQ         AX, R8
-	JLT          group
+// The output layer's few rows fit one register.
+few:
+	INPUTS
+	PRODUCTS(0, Y0)
+	UNTIL_LAST(few)
+	RESCALE(0, Y0)
+	NARROW(Y0, Y0, 0)
+	VZEROUPPER
+	RET
+
+block:
+	CLEAR(X0, X1, X2, X3)
+
+couple:
+	INPUTS
+	PRODUCTS(0, Y0)
+	PRODUCTS(32, Y1)
+	PRODUCTS(64, Y2)
+	PRODUCTS(96, Y3)
+	UNTIL_LAST(couple)
 
 	RESCALE(0, Y0)
 	RESCALE(32, Y1)
@@ -74,48 +120,59 @@ group:
 	VZEROUPPER
 	RET
 
-// Adds the products of a round's nth group of inputs with a block's weights.
-#define DOT(n, low, high) \
+// Adds the products of the group of inputs in Z8 with the weights of one block.
+#define DOT(offset, low, high) \
+	VPDPBUSD (offset)(DX), Z8, low; \
+	VPDPBUSD (offset+64)(DX), Z8, high
+
+#define GROUP(n, low, high) \
 	VPBROADCASTD (4*n)(SI)(AX*4), Z8; \
-	VPDPBUSD     (128*n)(DX), Z8, low; \
-	VPDPBUSD     (128*n+64)(DX), Z8, high
+	DOT(128*n, low, high)
 
-#define CLEAR(low, high) \
-	VPXOR low, low, low; \
-	VPXOR high, high, high
+#define JOIN(a, b, c, d) \
+	VPADDD b, a, a; \
+	VPADDD d, c, c; \
+	VPADDD c, a, a
 
-#define FINISH(offset, a, b, c, d) \
-	VPADDD   b, a, a;        \
-	VPADDD   d, c, c;        \
-	VPADDD   c, a, a;        \
-	RESCALE(2*offset, a);    \
-	VPMOVSDW a, Y8;          \
-	VMOVDQU  Y8, offset(DI)
+// Z9 holds the order that undoes the packing's.
+#define FINISH(block, low, high) \
+	RESCALE(256*block, low);     \
+	RESCALE(256*block+64, high); \
+	VPACKSSDW high, low, low;    \
+	VPERMQ    low, Z9, low;      \
+	VMOVDQU64 low, (64*block)(DI)
 
-// Each group of a round has totals of its own, so that none waits for the one before.
+// Eight totals grow at once, so that none waits for the one before. In the shape of an LSTM they are
+// those of its four blocks, which then share each load of inputs. Otherwise each group of a round has its own.
 // func applyVNNI(m *matrix, sums *[128]int16, inputs []uint8)
 TEXT ·applyVNNI(SB), NOSPLIT, $0-40
 	ARGUMENTS
+	MOVQ      matrix_weights(R10), DX
+	MOVQ      matrix_groups(R10), R8
+	VPMOVZXBQ unpacking<>(SB), Z9
+	CMPQ      R9, $4
+	JNE       block
+	CMPQ      R8, $16
+	JEQ       gates
 
 block:
-	CLEAR(X0, X1)
-	CLEAR(X2, X3)
-	CLEAR(X4, X5)
-	CLEAR(X6, X7)
+	CLEAR(X0, X1, X2, X3)
+	CLEAR(X4, X5, X6, X7)
 	XORQ AX, AX
 
 round:
-	DOT(0, Z0, Z1)
-	DOT(1, Z2, Z3)
-	DOT(2, Z4, Z5)
-	DOT(3, Z6, Z7)
+	GROUP(0, Z0, Z1)
+	GROUP(1, Z2, Z3)
+	GROUP(2, Z4, Z5)
+	GROUP(3, Z6, Z7)
 	ADDQ $512, DX
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT  round
 
-	FINISH(0, Z0, Z2, Z4, Z6)
-	FINISH(32, Z1, Z3, Z5, Z7)
+	JOIN(Z0, Z2, Z4, Z6)
+	JOIN(Z1, Z3, Z5, Z7)
+	FINISH(0, Z0, Z1)
 	ADDQ $256, CX
 	ADDQ $64, DI
 	DECQ R9
@@ -123,29 +180,75 @@ round:
 	VZEROUPPER
 	RET
 
-#define BEND(x) \
-	VPABSW    x, Y8;     \
-	VPMULHRSW x, Y8, Y8; \
-	VPSUBW    Y8, x, x
+gates:
+	CLEAR(X0, X1, X2, X3)
+	CLEAR(X4, X5, X6, X7)
 
-// Y14 and Y13 hold the limits of a sum.
-#define SQUASH(offset, x) \
-	VPMINSW offset(SI), Y14, x; \
-	VPMAXSW Y13, x, x;          \
-	VPSLLW  $3, x, x;           \
-	BEND(x)
+column:
+	VPBROADCASTD (SI), Z8
+	DOT(0, Z0, Z1)
+	DOT(2048, Z2, Z3)
+	DOT(4096, Z4, Z5)
+	DOT(6144, Z6, Z7)
+	ADDQ         $4, SI
+	ADDQ         $128, DX
+	DECQ         R8
+	JNZ          column
 
-// Y12 holds 8192.
-#define GATE(offset, x) \
-	SQUASH(offset, x); \
-	VPADDW Y12, x, x
+	FINISH(0, Z0, Z1)
+	FINISH(1, Z2, Z3)
+	FINISH(2, Z4, Z5)
+	FINISH(3, Z6, Z7)
+	VZEROUPPER
+	RET
 
-// Rounds Y0 and Y1 by Y10, adds the 64 in Y9 and stores them as bytes of at most 127.
+// The activations are written once for both widths of register.
+#define BEND(x, scratch) \
+	VPABSW    x, scratch;          \
+	VPMULHRSW x, scratch, scratch; \
+	VPSUBW    scratch, x, x
+
+#define SQUASH(offset, x, scratch) \
+	VPMINSW offset(SI), HIGHEST, x; \
+	VPMAXSW LOWEST, x, x;           \
+	VPSLLW  $3, x, x;               \
+	BEND(x, scratch)
+
+#define GATE(offset, x, scratch) \
+	SQUASH(offset, x, scratch); \
+	VPADDW HALF, x, x
+
+// Steps a register's worth of cells.
+#define CELLS(offset, out, a, b, c, scratch) \
+	GATE(offset, a, scratch);         \
+	GATE((64+offset), b, scratch);    \
+	SQUASH((128+offset), c, scratch); \
+	GATE((192+offset), out, scratch); \
+	VPMULHRSW offset(DX), b, b;       \
+	VPMULHRSW c, a, a;                \
+	VPADDW    b, a, a;                \
+	VPMINSW   HALF, a, a;             \
+	VPMAXSW   MINUS_HALF, a, a;       \
+	VPSLLW    $1, a, a;               \
+	VMOVUPS   a, offset(DX);          \
+	BEND(a, scratch);                 \
+	VPMULHRSW a, out, out
+
+#define ROUND(x) \
+	VPMULHRSW FACTOR, x, x; \
+	VPADDW    UNIT, x, x
+
+#define HIGHEST    Y14
+#define LOWEST     Y13
+#define HALF       Y12
+#define MINUS_HALF Y11
+#define FACTOR     Y10
+#define UNIT       Y9
+
+// Stores Y0 and Y1 as bytes of at most 127.
 #define OUTPUT \
-	VPMULHRSW Y10, Y0, Y0;   \
-	VPMULHRSW Y10, Y1, Y1;   \
-	VPADDW    Y9, Y0, Y0;    \
-	VPADDW    Y9, Y1, Y1;    \
+	ROUND(Y0);               \
+	ROUND(Y1);               \
 	VPACKSSWB Y1, Y0, Y0;    \
 	VPERMQ    $0xD8, Y0, Y0; \
 	VMOVDQU   Y0, (DI);      \
@@ -153,45 +256,51 @@ round:
 
 // func activateAVX2(outputs *[32]uint8, sums *[128]int16)
 TEXT ·activateAVX2(SB), NOSPLIT, $0-16
-	MOVQ         outputs+0(FP), DI
-	MOVQ         sums+8(FP), SI
-	VPBROADCASTW words<>+2(SB), Y14
-	VPBROADCASTW words<>+4(SB), Y13
-	VPBROADCASTW words<>+10(SB), Y10
-	VPBROADCASTW words<>+14(SB), Y9
-	SQUASH(0, Y0)
-	SQUASH(32, Y1)
+	PREPARE_ACTIVATE
+	SQUASH(0, Y0, Y8)
+	SQUASH(32, Y1, Y8)
 	OUTPUT
 	RET
 
-// Steps sixteen cells. Y11 holds -8192.
-#define CELLS(offset, out) \
-	GATE(offset, Y2);             \
-	GATE((64+offset), Y3);        \
-	SQUASH((128+offset), Y4);     \
-	GATE((192+offset), out);      \
-	VPMULHRSW offset(DX), Y3, Y3; \
-	VPMULHRSW Y4, Y2, Y2;         \
-	VPADDW    Y3, Y2, Y2;         \
-	VPMINSW   Y12, Y2, Y2;        \
-	VPMAXSW   Y11, Y2, Y2;        \
-	VPSLLW    $1, Y2, Y2;         \
-	VMOVDQU   Y2, offset(DX);     \
-	BEND(Y2);                     \
-	VPMULHRSW Y2, out, out
-
 // func advanceAVX2(outputs *[32]uint8, cells *[32]int16, sums *[128]int16)
 TEXT ·advanceAVX2(SB), NOSPLIT, $0-24
-	MOVQ         outputs+0(FP), DI
-	MOVQ         cells+8(FP), DX
-	MOVQ         sums+16(FP), SI
-	VPBROADCASTW words<>+2(SB), Y14
-	VPBROADCASTW words<>+4(SB), Y13
-	VPBROADCASTW words<>+6(SB), Y12
-	VPBROADCASTW words<>+8(SB), Y11
-	VPBROADCASTW words<>+12(SB), Y10
-	VPBROADCASTW words<>+14(SB), Y9
-	CELLS(0, Y0)
-	CELLS(32, Y1)
+	PREPARE_CELLS
+	CELLS(0, Y0, Y2, Y3, Y4, Y8)
+	CELLS(32, Y1, Y2, Y3, Y4, Y8)
+	OUTPUT
+	RET
+
+#undef HIGHEST
+#undef LOWEST
+#undef HALF
+#undef MINUS_HALF
+#undef FACTOR
+#undef UNIT
+#undef OUTPUT
+
+#define HIGHEST    Z14
+#define LOWEST     Z13
+#define HALF       Z12
+#define MINUS_HALF Z11
+#define FACTOR     Z10
+#define UNIT       Z9
+
+#define OUTPUT \
+	ROUND(Z0);         \
+	VPMOVSWB Z0, Y0;   \
+	VMOVDQU  Y0, (DI); \
+	VZEROUPPER
+
+// func activateAVX512(outputs *[32]uint8, sums *[128]int16)
+TEXT ·activateAVX512(SB), NOSPLIT, $0-16
+	PREPARE_ACTIVATE
+	SQUASH(0, Z0, Z8)
+	OUTPUT
+	RET
+
+// func advanceAVX512(outputs *[32]uint8, cells *[32]int16, sums *[128]int16)
+TEXT ·advanceAVX512(SB), NOSPLIT, $0-24
+	PREPARE_CELLS
+	CELLS(0, Z0, Z2, Z3, Z4, Z8)
 	OUTPUT
 	RET

@@ -27,7 +27,9 @@ func drawValues(t *rapid.T, low, high int) func() int {
 }
 
 func drawLayer(t *rapid.T, rows, columns int) (layer Layer) {
-	weight, bias := drawValues(t, -127, 127), drawValues(t, -4*One, 4*One)
+	// Four weights of 64 are the largest that AVX2 adds up in 16 bits.
+	heaviest := rapid.SampledFrom([]int{64, 65, 80, 127}).Draw(t, "heaviest")
+	weight, bias := drawValues(t, -heaviest, heaviest), drawValues(t, -4*One, 4*One)
 	scale := drawValues(t, 1, rapid.SampledFrom([]int{4, 64, MaxScale}).Draw(t, "largest scale"))
 	for range rows {
 		layer.Scales, layer.Biases = append(layer.Scales, int32(scale())), append(layer.Biases, int32(bias()))
@@ -49,6 +51,9 @@ func drawInputs(t *rapid.T, count int) (inputs []uint8) {
 func TestEveryKernelMultipliesExactly(t *testing.T) {
 	forEachKernel(t, func(t *rapid.T, k kernel) {
 		rows, columns := rapid.IntRange(1, Gates*Width).Draw(t, "rows"), rapid.IntRange(1, Taps*MaxInputs).Draw(t, "columns")
+		if rapid.Bool().Draw(t, "LSTM") {
+			rows, columns = Gates*Width, 2*Width
+		}
 		zero := rapid.SampledFrom([]int32{0, ActivationUnit}).Draw(t, "zero")
 		layer, inputs := drawLayer(t, rows, columns), drawInputs(t, Taps*MaxInputs)
 		want := make([]int16, rows)
@@ -95,28 +100,49 @@ func bindEmbedded(t require.TestingT, k kernel) *Network {
 	return network
 }
 
+// The steps of a few streams come in any order, and now and then a state changes hands.
 func TestEveryKernelStepsAsThePortableOne(t *testing.T) {
 	portable := bindEmbedded(t, kernels[len(kernels)-1])
 	forEachKernel(t, func(t *rapid.T, k kernel) {
 		network := bindEmbedded(t, k)
-		var got, want State
-		for range 20 {
-			evidence := drawInputs(t, network.inputs)
-			gotOdds, gotClass := network.Step(&got, evidence)
-			wantOdds, wantClass := portable.Step(&want, evidence)
-			require.Equal(t, []any{wantOdds, wantClass, want}, []any{gotOdds, gotClass, got})
+		var states, wanted [3]State
+		var seen [len(states)]bool
+		var got, want [20]Step
+		for i := range got {
+			stream := rapid.IntRange(0, len(states)-1).Draw(t, "stream")
+			want[i] = Step{State: &wanted[stream], Evidence: drawInputs(t, len(Embedded().Inputs)), First: !seen[stream] || rapid.IntRange(0, 5).Draw(t, "change") == 5}
+			got[i], seen[stream] = want[i], true
+			if got[i].State = &states[stream]; want[i].First {
+				wanted[stream] = State{}
+			}
+			portable.Run(&want[i])
+			if rapid.IntRange(0, 7).Draw(t, "alone") < 7 {
+				network.Start(&got[i])
+				continue
+			}
+			network.Finish()
+			network.Run(&got[i])
 		}
+		network.Finish()
+		require.Equal(t, want, got)
 	})
 }
 
-// BenchmarkStep takes streams in turn, as a bus does.
+// BenchmarkStep times steps that each wait for the one before, and steps that are started in turn on many streams.
 func BenchmarkStep(b *testing.B) {
 	for _, k := range kernels {
-		b.Run(k.name, func(b *testing.B) {
-			network := bindEmbedded(b, k)
-			evidence, states := make([]uint8, network.inputs), new([64]State)
-			for i := 0; b.Loop(); i++ {
-				network.Step(&states[i%len(states)], evidence)
+		network, steps := bindEmbedded(b, k), make([]Step, 64)
+		for i := range steps {
+			steps[i] = Step{State: new(State), Evidence: make([]uint8, len(Embedded().Inputs))}
+		}
+		b.Run(k.name+"/Run", func(b *testing.B) {
+			for b.Loop() {
+				network.Run(&steps[0])
+			}
+		})
+		b.Run(k.name+"/Start", func(b *testing.B) {
+			for i := uint(0); b.Loop(); i++ {
+				network.Start(&steps[i%64])
 			}
 		})
 	}

@@ -14,15 +14,17 @@ const (
 type matrix struct {
 	weights []int8
 	terms   []int32 // for each block, its rows' scales and then their biases
+	rows    int
 	groups  int
 	blocks  int
 	words   words
+	couples []couple
 }
 
 // pack lays a layer out with its columns where place says, for inputs to which zero has been added.
 func pack(layer Layer, columns int, zero int32, place func(column int) int) matrix {
 	rows := len(layer.Scales)
-	m := matrix{groups: (columns + stride*group - 1) / (stride * group) * stride, blocks: (rows + Width - 1) / Width}
+	m := matrix{rows: rows, groups: (columns + stride*group - 1) / (stride * group) * stride, blocks: (rows + Width - 1) / Width}
 	m.weights, m.terms = make([]int8, m.blocks*m.groups*Width*group), make([]int32, m.blocks*2*Width)
 	stored := len(layer.Weights) / rows
 	for row := range rows {
@@ -36,6 +38,6 @@ func pack(layer Layer, columns int, zero int32, place func(column int) int) matr
 		m.terms[block*2*Width+lane] = layer.Scales[row]
 		m.terms[block*2*Width+Width+lane] = layer.Biases[row]<<sumShift + 1<<(sumShift-1) - zero*total*layer.Scales[row]
 	}
-	m.words = wordsOf(&m)
+	m.words, m.couples = wordsOf(&m), couplesOf(&m)
 	return m
 }

@@ -21,6 +21,7 @@ const (
 	Width     = 32 // of the convolution and of each LSTM layer
 	Gates     = 4  // input, forget, candidate and output, in that order
 	MaxInputs = 96
+	depth     = 4 // in layers
 )
 
 // Units of the integers.
@@ -43,7 +44,7 @@ type Model struct {
 	Classes []string `json:"classes"`
 	// Layers are the convolution (oldest tap first), the two LSTMs (the layer below, then their own
 	// last output) and the output (the attack's log-odds, then one for each class).
-	Layers [4]Layer `json:"layers"`
+	Layers [depth]Layer `json:"layers"`
 }
 
 // Layer is a matrix with a row for each output.

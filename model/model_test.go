@@ -21,16 +21,17 @@ func TestAModelOutlivesNewInputs(t *testing.T) {
 	require.NoError(t, err)
 
 	random := rand.New(rand.NewPCG(1, 2))
-	var a, b State
+	want, got := Step{State: new(State)}, Step{State: new(State)}
 	for range 100 {
 		evidence := make([]uint8, len(wider))
 		for i := range evidence {
 			evidence[i] = uint8(random.IntN(128))
 		}
-		want, _ := exact.Step(&a, evidence[1:])
+		want.Evidence, got.Evidence = evidence[1:], evidence
+		exact.Run(&want)
 		slices.Reverse(evidence)
-		got, _ := widened.Step(&b, evidence)
-		require.Equal(t, want, got)
+		widened.Run(&got)
+		require.Equal(t, want.Odds, got.Odds)
 	}
 
 	_, err = m.Bind(m.Inputs[1:])
@@ -59,8 +60,9 @@ func FuzzRead(f *testing.F) {
 		}
 		network, err := m.Bind(m.Inputs)
 		require.NoError(t, err)
-		_, class := network.Step(new(State), make([]uint8, len(m.Inputs)))
-		assert.Contains(t, m.Classes, class)
+		step := Step{State: new(State), Evidence: make([]uint8, len(m.Inputs)), First: true}
+		network.Run(&step)
+		assert.Contains(t, m.Classes, network.Class(&step))
 	})
 }
 

@@ -20,13 +20,10 @@ const ruleOdds = 4 * model.One
 // rule joins the model's opinion of a frame with the detectors' own.
 func (j *judge) rule(x *exhibit, r *ruling) {
 	if j.network != nil {
-		memory := &j.memories[x.stream]
-		if x.first {
-			*memory = model.State{}
-		}
-		var class string
-		r.odds, class = j.network.Step(memory, x.evidence)
-		r.odds += int32(j.options.Sensitivity) * model.One
+		step := model.Step{State: &j.memories[x.stream], Evidence: x.evidence, First: x.first}
+		j.network.Run(&step)
+		class := j.network.Class(&step)
+		r.odds = step.Odds + int32(j.options.Sensitivity)*model.One
 		if x.vouched {
 			r.odds = min(r.odds, -model.One)
 		}

@@ -118,11 +118,11 @@ func ModelStep(budget time.Duration) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	state, evidence := new(model.State), make([]uint8, len(model.Embedded().Inputs))
+	step := &model.Step{State: new(model.State), Evidence: make([]uint8, len(model.Embedded().Inputs))}
 	for began, best := time.Now(), time.Duration(math.MaxInt64); ; {
 		start := time.Now()
 		for range steps {
-			network.Step(state, evidence)
+			network.Run(step)
 		}
 		if best = min(best, time.Since(start)); time.Since(began) >= budget {
 			return float64(best) / steps, nil

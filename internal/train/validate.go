@@ -43,11 +43,12 @@ func validate(ctx context.Context, example Example, options engine.Options, twin
 			*state = states{}
 		}
 		exact := twin.Step(&state.exact, step.Evidence)
-		rounded, _ := network.Step(&state.rounded, step.Evidence)
+		rounded := model.Step{State: &state.rounded, Evidence: step.Evidence, First: step.First}
+		network.Run(&rounded)
 		if target := targetOf(label, nil); target != float.Ignored {
 			v.Rules.Add(target != float.Benign, step.Suspicion >= detect.Suspicious)
 			v.Float.Add(target != float.Benign, exact > 0 && !step.Vouched)
-			v.Int8.Add(target != float.Benign, rounded > 0 && !step.Vouched)
+			v.Int8.Add(target != float.Benign, rounded.Odds > 0 && !step.Vouched)
 		}
 	})
 	if err != nil {

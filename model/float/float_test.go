@@ -69,9 +69,10 @@ func TestInt8FollowsItsTwin(t *testing.T) {
 	for step := range sequence.Targets {
 		evidence := sequence.Evidence[step*len(n.Inputs):][:len(n.Inputs)]
 		want := float64(n.Step(&exact, evidence))
-		got, _ := network.Step(&rounded, evidence)
+		got := model.Step{State: &rounded, Evidence: evidence, First: step == 0}
+		network.Run(&got)
 		size += math.Abs(want)
-		roundedError += math.Abs(want - float64(got)/model.One)
+		roundedError += math.Abs(want - float64(got.Odds)/model.One)
 		restoredError += math.Abs(want - float64(restored.Step(&again, append([]uint8{99}, evidence...))))
 	}
 	assert.Less(t, roundedError/size, 0.04)
