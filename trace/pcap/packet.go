@@ -5,15 +5,15 @@ import (
 	"encoding/binary"
 	"errors"
 
-	"github.com/gopacket/gopacket/layers"
-
 	"canids/can"
 	"canids/trace/internal/wire"
 )
 
 const (
-	linkSocketCAN   layers.LinkType = 227
-	linkExportedPDU layers.LinkType = 252 // what Wireshark saves a candump log as
+	linkCooked      = 113
+	linkCooked2     = 276
+	linkSocketCAN   = 227
+	linkExportedPDU = 252 // what Wireshark saves a candump log as
 
 	headerLen  = 8
 	classicMTU = headerLen + can.MaxClassicLen
@@ -40,18 +40,18 @@ type socketFrame struct {
 	device    uint32 // the kernel's number for the interface, if known
 }
 
-func (s *source) unwrap(link layers.LinkType, packet []byte) (socketFrame, error) {
+func (s *source) unwrap(link uint16, packet []byte) (socketFrame, error) {
 	const cookedLen, cooked2Len, packetOutgoing, protocolCAN, protocolFD = 16, 20, 4, 0x0C, 0x0D
-	inner := socketFrame{bigEndian: s.host == be}
+	inner := socketFrame{bigEndian: s.order == be}
 	var protocol uint16
 	switch {
 	case link == linkSocketCAN:
 		// Old kernels left rubbish in the padding of classic frames, and set no flag on CAN FD ones.
 		flagged := len(packet) >= headerLen && packet[5]&^(rateBit|stateBit) == fdBit && packet[6]|packet[7] == 0
 		return socketFrame{data: packet, bigEndian: true, fd: flagged || len(packet) == fdMTU}, nil
-	case link == layers.LinkTypeLinuxSLL && len(packet) >= cookedLen:
+	case link == linkCooked && len(packet) >= cookedLen:
 		protocol, inner.outgoing, inner.data = be.Uint16(packet[14:]), be.Uint16(packet) == packetOutgoing, packet[cookedLen:]
-	case link == layers.LinkTypeLinuxSLL2 && len(packet) >= cooked2Len:
+	case link == linkCooked2 && len(packet) >= cooked2Len:
 		protocol, inner.outgoing, inner.data = be.Uint16(packet), packet[10] == packetOutgoing, packet[cooked2Len:]
 		inner.device = be.Uint32(packet[4:])
 	case link == linkExportedPDU:

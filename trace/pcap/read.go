@@ -1,4 +1,6 @@
 // Package pcap reads pcap and pcapng captures of SocketCAN, and writes pcapng.
+//
+// It does without gopacket, whose tables of protocols cost every command megabytes of memory. The tests use it as a peer.
 package pcap
 
 import (
@@ -7,12 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"strconv"
-	"time"
-
-	"github.com/gopacket/gopacket"
-	"github.com/gopacket/gopacket/layers"
-	"github.com/gopacket/gopacket/pcapgo"
 
 	"canids/can"
 	"canids/trace"
@@ -25,55 +23,52 @@ const ngMagic = "\x0a\x0d\x0d\x0a"
 // Magics start the captures that are read: pcapng, then pcap in both byte orders, in micro- and nanoseconds.
 var Magics = []string{ngMagic, "\xd4\xc3\xb2\xa1", "\xa1\xb2\xc3\xd4", "\x4d\x3c\xb2\xa1", "\xa1\xb2\x3c\x4d"}
 
-// maxPacket bounds a packet, together with whatever blocks come before it.
-const maxPacket = 16 << 20
+// capturer is an interface through which packets came.
+type capturer struct {
+	index     uint32
+	name      []byte
+	link      uint16
+	perSecond uint64 // ticks of its clock
+	offset    int64  // in seconds
+}
+
+type packet struct {
+	*capturer
+	data     []byte
+	ticks    uint64
+	timeless bool
+}
 
 type source struct {
-	packets gopacket.ZeroCopyPacketDataSource
-	budget  io.LimitedReader
+	input
+	file    interface{ next() (packet, error) }
 	reading *trace.Reading
-	link    layers.LinkType  // of a pcap file
-	ng      *pcapgo.NgReader // or nil
-	names   []string         // of the current section's interfaces, as far as they are known
-	host    binary.ByteOrder // of the machine that captured
 	number  int64
 	others  int64 // packets that hold no CAN frame
 }
 
 // Open reads a capture's header.
 func Open(_ context.Context, in *stream.Input, reading *trace.Reading) (trace.Source, error) {
-	s := &source{reading: reading, budget: io.LimitedReader{R: in, N: maxPacket}, host: binary.LittleEndian}
-	const ngOrderOffset = 8
-	if header, _ := in.Peek(ngOrderOffset + 1); len(header) <= ngOrderOffset {
-		return nil, io.ErrUnexpectedEOF
-	} else if header[0] == 0xa1 || header[0] == ngMagic[0] && header[ngOrderOffset] == 0x1a {
-		s.host = binary.BigEndian
-	}
+	s := &source{reading: reading, input: input{reader: in.Reader, order: binary.LittleEndian, budget: maxPacket}}
+	var err error
 	if in.StartsWith(ngMagic) {
-		var err error
-		forget := func([]pcapgo.NgInterface, pcapgo.NgSectionInfo) { s.names = nil }
-		s.ng, err = pcapgo.NewNgReader(&s.budget, pcapgo.NgReaderOptions{WantMixedLinkType: true, SectionEndCallback: forget})
-		s.packets = s.ng
-		return s, err
+		s.file = &ngFile{input: &s.input}
+	} else {
+		s.file, err = openClassic(&s.input)
 	}
-	reader, err := pcapgo.NewReader(&s.budget)
-	if err != nil {
-		return nil, err
-	}
-	s.packets, s.link = reader, reader.LinkType()
-	return s, nil
+	return s, err
 }
 
 func (s *source) Read(record *trace.Record) error {
 	for {
-		s.budget.N = maxPacket
-		packet, info, err := s.packets.ZeroCopyReadPacketData()
+		s.budget = maxPacket
+		p, err := s.file.next()
 		if err != nil {
-			return s.end(err, info)
+			return s.end(err)
 		}
 		s.number++
 		*record = trace.Record{Line: s.number}
-		switch err := s.parse(packet, &info, &record.Frame); {
+		switch err := s.parse(&p, &record.Frame); {
 		case err == nil:
 			return nil
 		case errors.Is(err, errNotCAN):
@@ -84,12 +79,10 @@ func (s *source) Read(record *trace.Record) error {
 	}
 }
 
-func (s *source) end(err error, info gopacket.CaptureInfo) error {
+func (s *source) end(err error) error {
 	switch {
-	case s.budget.N == 0 || info.CaptureLength > maxPacket:
+	case errors.Is(err, errTooLong):
 		return fmt.Errorf("packet %d is past the limit of %d MiB", s.number+1, maxPacket>>20)
-	case errors.Is(err, io.EOF) && info.CaptureLength > 0:
-		return io.ErrUnexpectedEOF
 	case !errors.Is(err, io.EOF):
 		return fmt.Errorf("packet %d: %w", s.number+1, err)
 	case s.others > 0 && s.others == s.number:
@@ -100,44 +93,43 @@ func (s *source) end(err error, info gopacket.CaptureInfo) error {
 	return io.EOF
 }
 
-func (s *source) parse(packet []byte, info *gopacket.CaptureInfo, frame *can.Frame) error {
-	link := s.link
-	if s.ng != nil {
-		link, _ = info.AncillaryData[0].(layers.LinkType)
-	}
-	inner, err := s.unwrap(link, packet)
+func (s *source) parse(p *packet, frame *can.Frame) error {
+	inner, err := s.unwrap(p.link, p.data)
 	if err != nil {
 		return err
 	}
 	if err := inner.parse(frame); err != nil {
 		return err
 	}
-	if seconds := info.Timestamp.Unix(); seconds < 0 || seconds >= int64(wire.MaxTime/can.Second) {
-		return errors.New("the packet has no time, or one that is too large")
+	if frame.Time, err = p.time(); err != nil {
+		return err
 	}
-	frame.Time = can.Micros(info.Timestamp.Add(time.Microsecond / 2).UnixMicro())
 	if inner.outgoing {
 		s.reading.Warnf("the capture holds frames that its own machine sent, and Linux may have recorded each of them twice")
 	}
-	frame.Channel, err = s.channel(info.InterfaceIndex, inner.device)
+	frame.Channel, err = s.channel(p.capturer, inner.device)
 	return err
 }
 
+// time rounds to the nearest microsecond.
+func (p *packet) time() (can.Micros, error) {
+	seconds := p.ticks/p.perSecond + uint64(p.offset)
+	if p.timeless || seconds >= uint64(wire.MaxTime/can.Second) {
+		return 0, errors.New("the packet has no time, or one that is too large")
+	}
+	high, low := bits.Mul64(p.ticks%p.perSecond, 2*uint64(can.Second))
+	halves, _ := bits.Div64(high, low, p.perSecond)
+	return can.Micros(seconds)*can.Second + can.Micros(halves+1)/2, nil
+}
+
 // channel names a bus as its interface is named, or else by the number of that interface.
-func (s *source) channel(index int, device uint32) (uint8, error) {
-	if device != 0 {
+func (s *source) channel(c *capturer, device uint32) (uint8, error) {
+	switch {
+	case device != 0:
 		var name [16]byte
 		return s.reading.Named(strconv.AppendUint(append(name[:0], "if"...), uint64(device), 10))
+	case len(c.name) == 0:
+		return s.reading.Numbered(c.index, 0)
 	}
-	for s.ng != nil && len(s.names) <= index {
-		described, err := s.ng.Interface(len(s.names))
-		if err != nil {
-			return 0, err
-		}
-		s.names = append(s.names, described.Name)
-	}
-	if s.ng == nil || s.names[index] == "" {
-		return s.reading.Numbered(uint32(index), 0)
-	}
-	return s.reading.Named([]byte(s.names[index]))
+	return s.reading.Named(c.name)
 }

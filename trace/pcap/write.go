@@ -2,14 +2,11 @@ package pcap
 
 import (
 	"bufio"
+	"encoding/binary"
 	"errors"
 	"io"
 	"math"
 	"slices"
-	"time"
-
-	"github.com/gopacket/gopacket"
-	"github.com/gopacket/gopacket/pcapgo"
 
 	"canids/can"
 	"canids/trace"
@@ -17,14 +14,21 @@ import (
 
 // Writer writes the frames of a trace as pcapng, with an interface for each channel.
 type Writer struct {
-	out      io.Writer
-	ng       *pcapgo.NgWriter // nil until the first channel is known
+	out      *bufio.Writer
 	channels []string
-	packet   []byte
+	body     []byte
 }
 
+var le = binary.LittleEndian
+
 // NewWriter writes to out, through a buffer that Flush empties.
-func NewWriter(out io.Writer) *Writer { return &Writer{out: bufio.NewWriterSize(out, 128<<10)} }
+func NewWriter(out io.Writer) *Writer {
+	const version, unknownLength, applicationOption = 1, math.MaxUint64, 4
+	w := &Writer{out: bufio.NewWriterSize(out, 128<<10)}
+	body := le.AppendUint64(le.AppendUint32(le.AppendUint32(nil, orderMagic), version), unknownLength)
+	_ = w.block(sectionBlock, appendOption(appendOption(body, applicationOption, "canids"), endOption, "")) // It fits the buffer.
+	return w
+}
 
 // Write adds a frame's packet. The format has no place for other events.
 func (w *Writer) Write(record *trace.Record, channel string) error {
@@ -41,28 +45,43 @@ func (w *Writer) Write(record *trace.Record, channel string) error {
 		}
 		index = len(w.channels) - 1
 	}
-	w.packet = appendFrame(w.packet[:0], &record.Frame)
-	info := gopacket.CaptureInfo{Timestamp: time.UnixMicro(int64(record.Time)), CaptureLength: len(w.packet), Length: len(w.packet), InterfaceIndex: index}
-	return w.ng.WritePacket(info, w.packet)
+	nanoseconds, length := uint64(record.Time)*1000, uint32(classicMTU)
+	if record.Is(can.FD) {
+		length = fdMTU
+	}
+	w.body = w.body[:0]
+	for _, field := range [...]uint32{uint32(index), uint32(nanoseconds >> 32), uint32(nanoseconds), length, length} {
+		w.body = le.AppendUint32(w.body, field)
+	}
+	w.body = appendFrame(w.body, &record.Frame)
+	return w.block(packetBlock, w.body)
 }
 
-func (w *Writer) addInterface(channel string) (err error) {
+func (w *Writer) addInterface(channel string) error {
+	const nanoseconds = "\x09"
 	w.channels = append(w.channels, channel)
-	described := pcapgo.NgInterface{Name: channel, LinkType: linkSocketCAN, SnapLength: fdMTU}
-	if w.ng == nil {
-		w.ng, err = pcapgo.NewNgWriterInterface(w.out, described, pcapgo.NgWriterOptions{SectionInfo: pcapgo.NgSectionInfo{Application: "canids"}})
-	} else {
-		_, err = w.ng.AddInterface(described)
-	}
+	body := appendOption(le.AppendUint32(le.AppendUint32(nil, linkSocketCAN), fdMTU), nameOption, channel)
+	return w.block(interfaceBlock, appendOption(appendOption(body, resolutionOption, nanoseconds), endOption, ""))
+}
+
+func appendOption(body []byte, code uint16, value string) []byte {
+	body = append(le.AppendUint16(le.AppendUint16(body, code), uint16(len(value))), value...)
+	return append(body, make([]byte, padded(len(value))-len(value))...)
+}
+
+func (w *Writer) block(kind uint32, body []byte) error {
+	length := uint32(frameLen + len(body))
+	block := append(le.AppendUint32(le.AppendUint32(w.out.AvailableBuffer(), kind), length), body...)
+	_, err := w.out.Write(le.AppendUint32(block, length))
 	return err
 }
 
 // Flush passes on what is buffered.
 func (w *Writer) Flush() error {
-	if w.ng == nil {
+	if len(w.channels) == 0 {
 		if err := w.addInterface(trace.DefaultChannel); err != nil {
 			return err
 		}
 	}
-	return w.ng.Flush()
+	return w.out.Flush()
 }
