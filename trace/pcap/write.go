@@ -14,9 +14,9 @@ import (
 
 // Writer writes the frames of a trace as pcapng, with an interface for each channel.
 type Writer struct {
-	out      *bufio.Writer
-	channels []string
-	body     []byte
+	out          *bufio.Writer
+	channels     []string
+	body, framed []byte
 }
 
 var le = binary.LittleEndian
@@ -71,8 +71,8 @@ func appendOption(body []byte, code uint16, value string) []byte {
 
 func (w *Writer) block(kind uint32, body []byte) error {
 	length := uint32(frameLen + len(body))
-	block := append(le.AppendUint32(le.AppendUint32(w.out.AvailableBuffer(), kind), length), body...)
-	_, err := w.out.Write(le.AppendUint32(block, length))
+	w.framed = le.AppendUint32(append(le.AppendUint32(le.AppendUint32(w.framed[:0], kind), length), body...), length)
+	_, err := w.out.Write(w.framed)
 	return err
 }
 
