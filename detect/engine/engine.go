@@ -30,8 +30,9 @@ type Engine struct {
 	spare    []*guard // for each bus, a guard that no channel has taken yet
 	queue    queue
 	now      can.Micros
-	exhibit  exhibit // of the frame in hand
-	docket   *Docket // nil when frames are ruled on at once
+	exhibit  *exhibit // of the frame in hand
+	docket   *Docket  // nil when frames are ruled on at once
+	inHand   exhibit  // serves then
 }
 
 // channel is one of the source's buses, and the guard that its traffic has earned.
@@ -133,13 +134,13 @@ func (e *Engine) examine(c *channel, item *held) {
 	if c.matcher != nil && c.matcher.distinct > 0 {
 		e.match(c, item.Channel)
 	}
-	e.exhibit = exhibit{}
+	e.exhibit = e.blank()
 	e.exhibit.frame, e.exhibit.line, e.exhibit.knownAt = &item.Frame, item.line, e.now
 	if c.guard == nil {
-		e.submit(&e.exhibit)
+		e.submit()
 		return
 	}
-	c.guard.examine(item, &e.exhibit)
+	c.guard.examine(item, e.exhibit)
 }
 
 func (e *Engine) match(c *channel, number uint8) {

@@ -3,27 +3,25 @@ package engine
 import (
 	"canids/can"
 	"canids/detect"
+	"canids/model"
 )
 
 // exhibit is a frame with what the detectors made of it: all that passes from a guard to its judge.
 type exhibit struct {
-	facts
+	judge           *judge // nil if there is nothing to rule on
 	frame, accepted *can.Frame
-	evidence        []uint8
 	explainer       interface{ explain(why *detect.Explanation) }
-}
+	line            int64
+	knownAt         can.Micros
+	// step holds the evidence, and gets the model's opinion of it.
+	step model.Step
 
-// facts are the part of an exhibit that stays true when the guard has moved on. Most are the Sighting's.
-type facts struct {
-	judge     *judge // nil if there is nothing to rule on
-	line      int64
-	knownAt   can.Micros
-	stream    int
-	convicted detect.Kind
-	suspicion detect.Suspicion
-
-	judged, known, first, vouched, grounds, excused bool
-	hurried                                         bool // it came within detect.Wait of its stream's last
+	// Most of these are the Sighting's.
+	stream                                   int
+	convicted                                detect.Kind
+	suspicion                                detect.Suspicion
+	judged, known, vouched, grounds, excused bool
+	hurried                                  bool // it came within detect.Wait of its stream's last
 }
 
 // stamp says where and when a finding was made, and gives it frames of its own.

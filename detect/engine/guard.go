@@ -124,16 +124,16 @@ func (g *guard) examine(item *held, x *exhibit) {
 		for _, errorWatcher := range g.errorWatchers {
 			errorWatcher.ObserveError(&item.Frame)
 		}
-		g.engine.submit(x)
+		g.engine.submit()
 		return
 	}
 	s, stream := &g.sighting, g.sight(item)
 	x.suspicion = g.observe()
-	x.judge, x.evidence, x.accepted, x.explainer = g.judge, g.evidence, s.Accepted, g
-	x.stream, x.known, x.first = s.Stream, s.Known, s.First
+	x.judge, x.step.Evidence, x.accepted, x.explainer = g.judge, g.evidence, s.Accepted, g
+	x.stream, x.known, x.step.First = s.Stream, s.Known, s.First
 	x.vouched, x.grounds, x.excused, x.convicted = s.Vouched, s.Grounds, s.Excused, s.Convicted
 	x.hurried = s.Previous != nil && item.Time-s.Previous.Time < detect.Wait
-	g.engine.submit(x)
+	g.engine.submit()
 	stream.remember(&item.Frame, s.Genuine)
 }
 
@@ -184,19 +184,18 @@ func (g *guard) observe() detect.Suspicion {
 		}
 	}
 	clear(g.evidence)
-	var counted, decisive detect.Suspicion
-	for i := range g.watchers {
-		w := &g.watchers[i]
-		suspicion := w.Observe(s, w.evidence)
-		if w.decisive {
-			decisive = max(decisive, suspicion)
-			if w.heard {
+	// As ints, because the compiler takes the higher of two bytes with a branch.
+	var counted, decisive int
+	for watchers := g.watchers; len(watchers) > 0; watchers = watchers[1:] {
+		w := &watchers[0]
+		if suspicion := int(w.Observe(s, w.evidence)); w.decisive {
+			if decisive = max(decisive, suspicion); w.heard {
 				counted = max(counted, suspicion)
 			}
 		}
 	}
-	g.suspects.Add(decisive >= detect.Suspicious && !s.Excused, 8)
-	return counted
+	g.suspects.Add(decisive >= int(detect.Suspicious) && !s.Excused, 8)
+	return detect.Suspicion(counted)
 }
 
 func (s *streamState) remember(frame *can.Frame, genuine bool) {

@@ -38,8 +38,36 @@ func newJudge(c *court, setup detect.Setup) (*judge, error) {
 	return &judge{court: c, memories: make([]model.State, setup.Streams()), gate: newGate(setup), tolerances: tolerances}, err
 }
 
-// hear delivers a frame's verdict.
+// hear is all that the court does with a frame, at once.
 func (c *court) hear(x *exhibit) {
+	if x.judge != nil {
+		if x.judge.advise(x); c.network != nil {
+			c.network.Run(&x.step)
+		}
+	}
+	c.deliver(x)
+}
+
+// advise completes the evidence, which makes the exhibit ready for the model.
+func (j *judge) advise(x *exhibit) {
+	j.sighting.Frame, j.sighting.Stream, j.sighting.Known = x.frame, x.stream, x.known
+	for _, a := range j.advisers {
+		a.Observe(&j.sighting, x.step.Evidence[a.from:a.to])
+	}
+	x.step.State = &j.memories[x.stream]
+}
+
+// explain adds what the advisers have to say of the last frame that they saw.
+func (j *judge) explain(why *detect.Explanation) {
+	for _, a := range j.advisers {
+		if explainer, ok := a.Watcher.(detect.Explainer); ok && !why.IsFull() {
+			explainer.Explain(&j.sighting, why)
+		}
+	}
+}
+
+// deliver gives the verdict on a frame that has been through the model.
+func (c *court) deliver(x *exhibit) {
 	c.verdict = detect.Verdict{}
 	c.verdict.Frame, c.verdict.Line, c.verdict.KnownAt, c.verdict.Judged = x.frame, x.line, x.knownAt, x.judged
 	if x.judge != nil {
@@ -49,12 +77,8 @@ func (c *court) hear(x *exhibit) {
 }
 
 func (j *judge) decide(x *exhibit, verdict *detect.Verdict) {
-	j.sighting.Frame, j.sighting.Stream, j.sighting.Known = x.frame, x.stream, x.known
-	for _, a := range j.advisers {
-		a.Observe(&j.sighting, x.evidence[a.from:a.to])
-	}
 	if tap := j.options.Tap; tap != nil {
-		tap(Step{x.frame.Channel, x.stream, x.first, x.vouched, x.suspicion, x.evidence})
+		tap(Step{x.frame.Channel, x.stream, x.step.First, x.vouched, x.suspicion, x.step.Evidence})
 	}
 	var ruling ruling
 	j.rule(x, &ruling)
@@ -78,10 +102,8 @@ func (j *judge) accuse(x *exhibit, ruling ruling, verdict *detect.Verdict) {
 	}
 	key, why := x.frame.Key(), new(detect.Explanation)
 	x.explainer.explain(why)
-	for _, a := range j.advisers {
-		if explainer, ok := a.Watcher.(detect.Explainer); ok && !why.IsFull() {
-			explainer.Explain(&j.sighting, why)
-		}
+	if _, complete := x.explainer.(*dossier); !complete {
+		j.explain(why)
 	}
 	finding := detect.Finding{
 		Kind: verdict.Kind, Stage: verdict.Kind.Stage(), Certain: ruling.certain, Keys: []can.Key{key},

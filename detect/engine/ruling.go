@@ -20,14 +20,11 @@ const ruleOdds = 4 * model.One
 // rule joins the model's opinion of a frame with the detectors' own.
 func (j *judge) rule(x *exhibit, r *ruling) {
 	if j.network != nil {
-		step := model.Step{State: &j.memories[x.stream], Evidence: x.evidence, First: x.first}
-		j.network.Run(&step)
-		class := j.network.Class(&step)
-		r.odds = step.Odds + int32(j.options.Sensitivity)*model.One
+		r.odds = x.step.Odds + int32(j.options.Sensitivity)*model.One
 		if x.vouched {
 			r.odds = min(r.odds, -model.One)
 		}
-		r.attack, r.score, r.kind = r.odds > 0, model.Probability(r.odds), detect.Kind(class)
+		r.attack, r.score, r.kind = r.odds > 0, model.Probability(r.odds), detect.Kind(j.network.Class(&x.step))
 	} else {
 		r.odds, r.attack, r.score = ruleOdds, x.suspicion >= detect.Suspicious, uint16(x.suspicion)*(detect.MaxScore/255)
 		r.kind = guessKind(x)
@@ -44,8 +41,8 @@ func (j *judge) rule(x *exhibit, r *ruling) {
 }
 
 // mayBeFlagged is false if rule will let the frame pass, whatever the model says.
-func (f *facts) mayBeFlagged() bool {
-	return f.convicted != "" || !f.excused && (!f.vouched || f.suspicion >= detect.Suspicious)
+func (x *exhibit) mayBeFlagged() bool {
+	return x.convicted != "" || !x.excused && (!x.vouched || x.suspicion >= detect.Suspicious)
 }
 
 // guessKind names an attack when there is no model to do so.
