@@ -8,11 +8,15 @@ import (
 
 // Batches yields the rest of source's records, some at a time, and then any error but io.EOF.
 // A batch is never empty, and lasts until the next. Source is read on another core until the loop ends.
-func Batches(source Source) iter.Seq2[[]Record, error] {
-	const batchSize, batches = 1024, 4
+func Batches(source Source) iter.Seq2[[]Record, error] { return LastingBatches(source, 0) }
+
+// LastingBatches is Batches for a user that keeps each batch while it takes kept more.
+func LastingBatches(source Source, kept int) iter.Seq2[[]Record, error] {
+	const batchSize, waiting = 1024, 2
+	batches := 1 + waiting + 1 + kept
 	return func(yield func([]Record, error) bool) {
-		// One batch is being filled and one being used while the rest wait.
-		filled, stop := make(chan []Record, batches-2), make(chan struct{})
+		// One batch is being filled, and one is being used.
+		filled, stop := make(chan []Record, waiting), make(chan struct{})
 		var err error
 		go func() {
 			defer close(filled)

@@ -43,6 +43,8 @@ const maxChannelName = 64
 type Reading struct {
 	Channels []string // as they first appear
 	Warnings []string
+	// OneChannel is set if the format has no way to name a second.
+	OneChannel bool
 
 	numbered [MaxChannels]uint16 // for each bus number, 1 more than its channel
 }

@@ -25,7 +25,16 @@ type Trace interface {
 // Each passes every record of a trace to use, and refuses a trace that is too coarsely timed to judge.
 // A file is parsed ahead on another core; a pipe is not, because its next record may be long in coming.
 func Each(ctx context.Context, source Trace, use func(*trace.Record)) error {
-	batches := trace.Batches(source)
+	return eachBatch(ctx, source, 0, func(batch []trace.Record) {
+		for i := range batch {
+			use(&batch[i])
+		}
+	})
+}
+
+// eachBatch is Each by the batch. Those of a file last while kept more are used.
+func eachBatch(ctx context.Context, source Trace, kept int, use func([]trace.Record)) error {
+	batches := trace.LastingBatches(source, kept)
 	if !source.Reopenable() {
 		batches = singly(source)
 	}
@@ -43,9 +52,7 @@ func Each(ctx context.Context, source Trace, use func(*trace.Record)) error {
 		if (source.Reopenable() || clock.Frames == trace.ClockSample) && clock.TooCoarse() {
 			break
 		}
-		for i := range batch {
-			use(&batch[i])
-		}
+		use(batch)
 	}
 	if !clock.TooCoarse() {
 		return nil

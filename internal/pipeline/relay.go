@@ -8,12 +8,8 @@ import (
 	"canids/trace"
 )
 
-const (
-	// A batch is large enough to be worth waking a core for, and small enough to stay in its cache.
-	batchSize = 1024
-	// batchesAhead keep the detectors busy while this core waits for the reader.
-	batchesAhead = 4
-)
+// batchesAhead keep the detectors busy while this core waits for the reader.
+const batchesAhead = 4
 
 type batch struct {
 	records []trace.Record
@@ -29,10 +25,8 @@ func (p *Pipeline) processAll(ctx context.Context, source Trace) error {
 	waiting, examined := make(chan *batch, batchesAhead), make(chan *batch, batchesAhead)
 	go examine(p.engine, waiting, examined)
 	filling, made := new(batch), 1
-	err := Each(ctx, source, func(record *trace.Record) {
-		if filling.records = append(filling.records, *record); len(filling.records) < batchSize {
-			return
-		}
+	err := eachBatch(ctx, source, batchesAhead-1, func(records []trace.Record) {
+		filling.records = records
 		if waiting <- filling; made < batchesAhead {
 			filling, made = new(batch), made+1
 			return
@@ -40,7 +34,6 @@ func (p *Pipeline) processAll(ctx context.Context, source Trace) error {
 		filling = <-examined
 		p.rule(filling)
 	})
-	waiting <- filling
 	close(waiting)
 	for b := range examined {
 		p.rule(b)
@@ -65,5 +58,4 @@ func (p *Pipeline) rule(b *batch) {
 		deliver()
 		p.keepTime(b.records[i].Time)
 	})
-	b.records = b.records[:0]
 }

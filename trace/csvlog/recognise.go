@@ -68,6 +68,7 @@ func (o Options) Recognise(line []byte, file *text.File) (text.Parser, error) {
 		if found {
 			err = p.settleNotation(o)
 			p.chooseShortCut()
+			file.OneChannel = !p.has(channelRole)
 			return p, err
 		}
 	}

@@ -22,6 +22,14 @@ const (
 func (r *Reader) Read(record *trace.Record) error {
 	for {
 		first := r.held.first()
+		if first == nil && r.err == nil && r.reading.OneChannel && r.options.Reorder == 0 { // Nothing can overtake it.
+			if r.readOne(record) {
+				r.held.newest = max(r.held.newest, record.Time)
+				r.release(record)
+				return nil
+			}
+			continue
+		}
 		if first != nil && (r.err != nil || r.held.newest-first.Time >= r.wait() || r.held.full()) {
 			*record = *first
 			r.held.remove(first)
@@ -31,8 +39,8 @@ func (r *Reader) Read(record *trace.Record) error {
 		if r.err != nil {
 			return r.err
 		}
-		if err := r.readOne(); err != nil {
-			r.err = r.explain(err)
+		if slot := r.held.slot(); r.readOne(slot) {
+			r.held.add(slot)
 		}
 	}
 }
@@ -40,7 +48,7 @@ func (r *Reader) Read(record *trace.Record) error {
 // wait is how long a record is held back, in case an earlier one follows.
 func (r *Reader) wait() can.Micros {
 	// A pipe may be live, and then waiting is only worth it if a second channel is likely.
-	if r.size == 0 && len(r.reading.Channels) == 1 && len(r.channels) > 0 {
+	if r.reading.OneChannel || r.size == 0 && len(r.reading.Channels) == 1 && len(r.channels) > 0 {
 		return r.options.Reorder
 	}
 	return max(channelLag, r.options.Reorder)
@@ -56,26 +64,23 @@ func (r *Reader) release(record *trace.Record) {
 	record.Channel = uint8(r.renumbered[record.Channel] - 1)
 }
 
-func (r *Reader) readOne() error {
-	record := r.held.slot()
+// readOne reports whether it has read a record to keep. It sets r.err at the end.
+func (r *Reader) readOne(record *trace.Record) bool {
 	err := r.decoder.Read(record)
 	if err == nil {
 		if !r.wants(record) {
-			return nil
+			return false
 		}
 		if err = r.checkOrder(record); err == nil {
-			r.held.add(record)
-			return nil
+			return true
 		}
 	}
-	bad, ok := errors.AsType[*trace.RowError](err)
-	if !ok || !r.options.SkipBadRows {
-		return err
-	}
-	if r.badRowCount++; len(r.badRows) < maxListed {
+	if bad, ok := errors.AsType[*trace.RowError](err); !ok || !r.options.SkipBadRows {
+		r.err = r.explain(err)
+	} else if r.badRowCount++; len(r.badRows) < maxListed {
 		r.badRows = append(r.badRows, bad)
 	}
-	return nil
+	return false
 }
 
 func (r *Reader) wants(record *trace.Record) bool {

@@ -35,7 +35,7 @@ type Lines struct {
 
 // NewLines reads lines from source, which may start with the byte order mark of UTF-8 or UTF-16.
 func NewLines(source *bufio.Reader) *Lines {
-	l := &Lines{source: source, buffer: make([]byte, 4*MaxLine)}
+	l := &Lines{source: source, buffer: make([]byte, 2*MaxLine)}
 	if first, _ := source.Peek(1); len(first) == 1 && first[0] >= utf8.RuneSelf { // Other files are spared three copies.
 		l.source = transform.NewReader(source, unicode.BOMOverride(transform.Nop))
 	}

@@ -107,15 +107,15 @@ func UsualBytes(line, data []byte) (count int, rest []byte) {
 	for len(line) > 0 && line[0] == ' ' {
 		line = line[1:]
 	}
-	i := 0
-	for ; count < len(data) && i+1 < len(line); count, i = count+1, i+3 {
-		high, low := hexValue[line[i]], hexValue[line[i+1]]
-		if high|low == notHex || i+2 < len(line) && line[i+2] != ' ' {
+	for i := 0; i < len(line)-1 && uint(count) < uint(len(data)); i += 3 {
+		high, low := uint(hexValue[line[i]]), uint(hexValue[line[i+1]])
+		if high|low == notHex || i < len(line)-2 && line[i+2] != ' ' {
 			break
 		}
-		data[count] = high<<4 | low
+		data[count] = byte(high<<4 | low)
+		count++
 	}
-	return count, line[min(i, len(line)):]
+	return count, line[min(3*count, len(line)):]
 }
 
 // Byte reads one byte in base, or in hexadecimal after "0x".

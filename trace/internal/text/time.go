@@ -43,6 +43,15 @@ func Time(field []byte, unit Unit) (can.Micros, error) {
 
 // CutTime is Time for digits and a point at the start of a line. It saves looking for their end first.
 func CutTime(line []byte, unit Unit) (time can.Micros, rest []byte, ok bool) {
+	// A Unix time to the microsecond has sixteen digits, which fill two words.
+	const point, end = 10, 17
+	if unit == Seconds && len(line) > end && line[point] == '.' && !IsDigit(line[end]) {
+		high := binary.LittleEndian.Uint64(line) ^ zeros
+		low := (binary.LittleEndian.Uint64(line[point-1:])&^0xFFFF | uint64(binary.LittleEndian.Uint16(line[8:]))) ^ zeros
+		if nonDigits(high)|nonDigits(low) == 0 {
+			return can.Micros(numberOf(high)*1e8 + numberOf(low)), line[end:], true
+		}
+	}
 	mantissa, decimals, rest := cutDecimal(line, '.')
 	time, ok = scale(mantissa, int(unit)-decimals)
 	return time, rest, ok && len(rest) < len(line)
@@ -76,18 +85,26 @@ func scale(mantissa uint64, exponent int) (can.Micros, bool) {
 	return can.Micros(mantissa * powersOfTen[exponent]), true
 }
 
+// nonDigits takes eight characters less zeros. It sets the top bit of the first that is above 9, and perhaps of later ones.
+func nonDigits(values uint64) uint64 {
+	return (values + 0x7676767676767676 | values) & 0x8080808080808080
+}
+
+// numberOf adds up pairs, then pairs of pairs.
+func numberOf(values uint64) uint64 {
+	values = (values*10 + values>>8) & 0x00FF00FF00FF00FF
+	values = (values*100 + values>>16) & 0x0000FFFF0000FFFF
+	return (values*10000 + values>>32) & 0xFFFFFFFF
+}
+
 // appendDigits continues a number with the digits that text starts with, until it has 19, and says how many it took.
 func appendDigits(number uint64, text []byte) (uint64, int) {
-	const ones = 0x0101010101010101
 	i := 0
-	// Eight bytes at once, where the line's buffer has them: shift out all from the first that is no digit, then add up pairs.
+	// Eight bytes at once, where the line's buffer has them: shift out all from the first that is no digit.
 	for number < 1e10 && cap(text)-i >= 8 {
-		word := binary.LittleEndian.Uint64(text[i:i+8]) ^ '0'*ones
-		count := min(bits.TrailingZeros64((word+0x76*ones|word)&(0x80*ones))/8, len(text)-i)
-		word <<= 64 - 8*uint(count)
-		word = (word*10 + word>>8) & 0x00FF00FF00FF00FF
-		word = (word*100 + word>>16) & 0x0000FFFF0000FFFF
-		number, i = number*powersOfTen[count]+(word*10000+word>>32)&0xFFFFFFFF, i+count
+		values := binary.LittleEndian.Uint64(text[i:i+8]) ^ zeros
+		count := min(bits.TrailingZeros64(nonDigits(values))/8, len(text)-i)
+		number, i = number*powersOfTen[count]+numberOf(values<<(64-8*uint(count))), i+count
 		if count < 8 {
 			return number, i
 		}

@@ -23,6 +23,18 @@ func TestTimesAreExactToTheNearestMicrosecond(t *testing.T) {
 	})
 }
 
+func TestCutTimeReadsWhatTimeDoes(t *testing.T) {
+	tracetest.Check(t, func(t *rapid.T) {
+		line := []byte(rapid.StringMatching(`[0-9]{9,11}\.[0-9]{5,7},0`).Draw(t, "line"))
+		line[rapid.IntRange(1, len(line)-1).Draw(t, "place")] = rapid.SampledFrom([]byte("07/:\xB0")).Draw(t, "character")
+		got, rest, ok := text.CutTime(line, text.Seconds)
+		want, err := text.Time(line[:len(line)-len(rest)], text.Seconds)
+		require.Equal(t, err == nil, ok)
+		require.Equal(t, want, got)
+		require.True(t, !ok || len(rest) == 0 || !text.IsDigit(rest[0]))
+	})
+}
+
 func TestWhatIsNoTimeIsRefused(t *testing.T) {
 	for _, field := range []string{"", ".", "-", "1.2.3", "1,597.5", "1e", "NaN", "1e13", "99999999999999999999999", "12:01", "1 2"} {
 		_, err := text.Time([]byte(field), text.Seconds)
