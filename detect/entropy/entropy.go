@@ -4,6 +4,7 @@ package entropy
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"canids/can"
 	"canids/detect"
@@ -33,39 +34,15 @@ type band [2]int32
 
 var unlearned = band{-1, -1}
 
-func (b *band) include(w *window) {
-	switch entropy := w.entropy(); {
-	case !w.full:
-	case *b == unlearned:
-		*b = band{entropy, entropy}
-	default:
-		*b = band{min(b[0], entropy), max(b[1], entropy)}
-	}
-}
-
-// excess is how far a window lies outside the band; it is negative below.
-func (b *band) excess(w *window) int32 {
-	if !w.full || *b == unlearned {
-		return 0
-	}
-	entropy := w.entropy()
-	return min(entropy-b[0], 0) + max(entropy-b[1], 0)
-}
-
 type section struct {
 	IDs      band             `json:"ids"`
 	Payloads band             `json:"payloads"`
 	Streams  map[can.Key]band `json:"streams"`
 }
 
-type monitor struct {
-	window
-	band band
-}
-
 type watcher struct {
-	ids, payloads monitor
-	streams       []monitor
+	streams       []window[[streamWindow]uint16, [streamAlphabet]uint8]
+	ids, payloads window[[busWindow]uint16, [busAlphabet]uint8]
 }
 
 func newWatcher(bus *detect.Bus) (*watcher, error) {
@@ -73,16 +50,15 @@ func newWatcher(bus *detect.Bus) (*watcher, error) {
 	if err := bus.Section(name, &learned); err != nil {
 		return nil, err
 	}
-	w := &watcher{
-		ids:      monitor{newWindow(busWindow, busAlphabet), learned.IDs},
-		payloads: monitor{newWindow(busWindow, busAlphabet), learned.Payloads},
-	}
-	for _, stream := range bus.Streams {
+	w := new(watcher)
+	w.ids.band, w.payloads.band = learned.IDs, learned.Payloads
+	w.streams = slices.Grow(w.streams, len(bus.Streams))[:len(bus.Streams)]
+	for i, stream := range bus.Streams {
 		limits, found := learned.Streams[stream.Key]
 		if !found {
 			limits = unlearned
 		}
-		w.streams = append(w.streams, monitor{newWindow(streamWindow, streamAlphabet), limits})
+		w.streams[i].band = limits
 	}
 	return w, nil
 }
@@ -98,9 +74,8 @@ func learn(traffic *detect.Traffic, bus *detect.Bus) (any, error) {
 	for _, stretch := range traffic.Stretches() {
 		for _, sample := range stretch {
 			traffic.Series[sample.Stream].Load(int(sample.Index), &frame)
-			w.addToBus(int(sample.Stream), digest(&frame))
-			w.ids.band.include(&w.ids.window)
-			w.payloads.band.include(&w.payloads.window)
+			w.ids.learn(uint16(sample.Stream))
+			w.payloads.learn(digest(&frame))
 		}
 	}
 	learned := section{w.ids.band, w.payloads.band, map[can.Key]band{}}
@@ -108,8 +83,7 @@ func learn(traffic *detect.Traffic, bus *detect.Bus) (any, error) {
 		m := &w.streams[stream]
 		for i := range series.Len() {
 			series.Load(i, &frame)
-			m.add(digest(&frame) % streamAlphabet)
-			m.band.include(&m.window)
+			m.learn(digest(&frame))
 		}
 		if m.band != unlearned {
 			learned.Streams[series.Key] = m.band
@@ -126,21 +100,14 @@ func digest(frame *can.Frame) uint16 {
 	return uint16((hash ^ hash>>32) * 0x9E3779B97F4A7C15 >> 48)
 }
 
-func (w *watcher) addToBus(stream int, digest uint16) {
-	w.ids.add(uint16(stream) % busAlphabet)
-	w.payloads.add(digest % busAlphabet)
-}
-
 func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion {
 	symbol := digest(s.Frame)
-	w.addToBus(s.Stream, symbol)
-	ids, payloads, stream := w.ids.band.excess(&w.ids.window), w.payloads.band.excess(&w.payloads.window), int32(0)
+	ids, payloads, stream := w.ids.excess(w.ids.add(uint16(s.Stream))), w.payloads.excess(w.payloads.add(symbol)), int32(0)
 	if s.Known {
 		m := &w.streams[s.Stream]
-		m.add(symbol % streamAlphabet)
-		stream = m.band.excess(&m.window)
+		stream = m.excess(m.add(symbol))
 	}
-	evidence[0], evidence[1], evidence[2] = signed(ids, unit/16), signed(payloads, unit/8), signed(stream, unit/4)
+	evidence[2], evidence[1], evidence[0] = signed(stream, unit/4), signed(payloads, unit/8), signed(ids, unit/16)
 	// Payload entropy follows the drive, so alone it needs a wider margin than that of IDs.
 	worst := max(ids, -ids, payloads/8, -payloads/8)
 	return detect.Suspicion(min(worst*int32(detect.Suspicious)/(unit/10), int32(detect.Certain)-1))
@@ -151,6 +118,11 @@ func signed(excess, scale int32) uint8 {
 	if excess == 0 {
 		return 64
 	}
+	return outside(excess, scale)
+}
+
+// outside is apart, so that the usual case is inlined.
+func outside(excess, scale int32) uint8 {
 	size := int32(detect.Excess(int64(max(excess, -excess)), int64(scale)))
 	if excess < 0 {
 		size = -size
@@ -159,7 +131,7 @@ func signed(excess, scale int32) uint8 {
 }
 
 func (w *watcher) Explain(_ *detect.Sighting, why *detect.Explanation) {
-	if excess := w.ids.band.excess(&w.ids.window); max(excess, -excess) < unit/10 {
+	if excess := w.ids.excess(w.ids.entropy()); max(excess, -excess) < unit/10 {
 		return
 	}
 	why.Say("the entropy of the bus's IDs was %.2f bits, normally %.2f to %.2f",

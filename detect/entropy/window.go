@@ -31,35 +31,54 @@ var gains = func() (table [maxWindow]int32) {
 	return table
 }()
 
-// window is the Shannon entropy of the last symbols, at a constant cost for each.
-type window struct {
-	symbols []uint16
-	counts  []uint8 // a full window of one symbol wraps to 0, and back when one leaves
-	next    int
-	full    bool
+// window is the Shannon entropy of the last symbols, at a constant cost for each. Its sizes are
+// those of its arrays, which spares it all checks of bounds.
+type window[Ring [streamWindow]uint16 | [busWindow]uint16, Alphabet [streamAlphabet]uint8 | [busAlphabet]uint8] struct {
+	band    band
 	sum     int32 // of weights[count]
+	next    uint16
+	full    bool
+	symbols Ring
+	counts  Alphabet // a full window of one symbol wraps to 0, and back when one leaves
 }
 
-// newWindow takes a size that is a power of two, up to maxWindow.
-func newWindow(size, alphabet int) window {
-	return window{symbols: make([]uint16, size), counts: make([]uint8, alphabet)}
-}
-
-func (w *window) add(symbol uint16) {
-	slot, counts, sum := &w.symbols[w.next], w.counts, w.sum
+// add returns the entropy in units, which means something once the window is full.
+func (w *window[_, _]) add(symbol uint16) int32 {
+	size, alphabet := uint(len(w.symbols)), uint(len(w.counts))
+	slot, sum := &w.symbols[uint(w.next)%size], w.sum
 	if w.full {
-		counts[*slot]--
-		sum -= gains[counts[*slot]]
+		count := &w.counts[uint(*slot)%alphabet]
+		*count--
+		sum -= gains[*count]
 	}
-	w.sum = sum + gains[counts[symbol]]
-	counts[symbol]++
+	count := &w.counts[uint(symbol)%alphabet]
+	w.sum = sum + gains[*count]
+	*count++
 	*slot = symbol
-	if w.next++; w.next == len(w.symbols) {
-		w.next, w.full = 0, true
+	w.next++
+	w.full = w.full || uint(w.next) == size
+	return w.entropy()
+}
+
+func (w *window[_, _]) entropy() int32 {
+	return int32(uint32(weights[len(w.symbols)]-w.sum) / uint32(len(w.symbols)))
+}
+
+// learn adds a symbol, and widens the band to the entropy.
+func (w *window[_, _]) learn(symbol uint16) {
+	switch entropy := w.add(symbol); {
+	case !w.full:
+	case w.band == unlearned:
+		w.band = band{entropy, entropy}
+	default:
+		w.band = band{min(w.band[0], entropy), max(w.band[1], entropy)}
 	}
 }
 
-// entropy is in units, and means something once the window is full.
-func (w *window) entropy() int32 {
-	return (weights[len(w.symbols)] - w.sum) >> bits.TrailingZeros(uint(len(w.symbols)))
+// excess is how far an entropy lies outside the band; it is negative below.
+func (w *window[_, _]) excess(entropy int32) int32 {
+	if !w.full || w.band == unlearned {
+		return 0
+	}
+	return min(entropy-w.band[0], 0) + max(entropy-w.band[1], 0)
 }

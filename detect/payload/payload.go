@@ -53,8 +53,17 @@ type stream struct {
 	anyRejected, wellKnown bool
 	scrambled              int
 	calm                   int // genuine frames since the last rejected one
+	frames                 int64
+	foreseen               foresight
 	table
 	rejected [can.MaxLen]byte
+}
+
+// foresight is a frame's cost after the one before, as it was worked out while the frame was a rival.
+type foresight struct {
+	frame int64
+	time  can.Micros
+	cost  int32
 }
 
 type watcher struct {
@@ -83,7 +92,7 @@ func open(setup detect.Setup) (detect.Watcher, error) {
 
 func (w *watcher) Misfit(s *detect.Sighting, frame *can.Frame) int32 {
 	st := &w.streams[s.Stream]
-	misfit := noveltyCost * st.strange.ofValues(frame)
+	misfit := noveltyCost * st.strange.count(frame)
 	if s.Accepted == nil {
 		return misfit
 	}
@@ -110,33 +119,36 @@ func (st *stream) surprise(cost int32) uint8 {
 func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion {
 	frame := s.Frame
 	_ = evidence[inBusSurprise]
-	var distance int // from the previous frame
+	var distance, changed int // from the previous frame, and from the last genuine one
 	if s.Previous != nil {
 		distance = frame.Distance(s.Previous)
 		evidence[inRepeat] = detect.Flag(distance == 0)
 	}
 	if s.Accepted != nil {
-		changed := distance
+		changed = distance
 		if s.Accepted != s.Previous {
 			changed = frame.Distance(s.Accepted)
 		}
 		evidence[inChanged] = uint8(detect.MaxEvidence * uint32(changed) / uint32(max(frame.Len, s.Accepted.Len, 1)))
 	}
 	evidence[inBusSurprise] = w.wild.Evidence()
-	if !s.Known || frame.Is(can.Remote) {
+	if !s.Known {
 		return 0
 	}
 	st := &w.streams[s.Stream]
+	if st.frames++; frame.Is(can.Remote) {
+		return 0
+	}
 	evidence[inTelling], evidence[inCounted] = st.telling, detect.Flag(st.counters != nil)
-	novel, strangers := st.unseen.ofValues(frame), int32(0)
+	novel, strangers := st.unseen.count(frame), int32(0)
 	if novel > 0 {
-		strangers = st.strange.ofValues(frame)
+		strangers = st.strange.count(frame)
 		evidence[inNovel], evidence[inStrange] = detect.Excess(int64(4*novel), 1), detect.Excess(int64(4*strangers), 1)
 	}
 	evidence[inRepeatReject] = detect.Flag(st.anyRejected && frame.Data == st.rejected)
 	cost := st.recent
 	if s.Accepted != nil {
-		cost = st.compare(s, evidence)
+		cost = st.compare(s, changed == 0, evidence)
 	}
 	excess := cost - st.limit()
 	w.wild.Add(excess >= wildCost, 8)
@@ -164,23 +176,29 @@ func (st *stream) follow(s *detect.Sighting, strangers, cost int32) {
 	default:
 		st.recent += (cost - st.recent + 4) >> 3
 		if strangers > 0 {
-			st.befriend(s.Frame.Payload())
+			st.strange.remove(s.Frame.Payload())
 		}
 	}
 }
 
 // compare sets the frame against its neighbours, and returns its cost after the last genuine frame.
-func (st *stream) compare(s *detect.Sighting, evidence []uint8) int32 {
-	cost := st.cost(s.Frame, s.Accepted)
-	evidence[inSurprise] = st.surprise(cost)
-	if s.Previous != s.Accepted {
-		evidence[inAfterReject] = st.surprise(st.cost(s.Frame, s.Previous))
+func (st *stream) compare(s *detect.Sighting, repeats bool, evidence []uint8) int32 {
+	cost := st.foreseen.cost
+	if st.foreseen.frame != st.frames || st.foreseen.time != s.Frame.Time {
+		cost = st.cost(s.Frame, s.Previous)
 	}
+	if s.Previous != s.Accepted {
+		evidence[inAfterReject], cost = st.surprise(cost), st.cost(s.Frame, s.Accepted)
+	}
+	evidence[inSurprise] = st.surprise(cost)
 	_, broken := st.brokenCounter(s)
 	evidence[inCounterBreak] = detect.Flag(broken)
 	if len(s.Rivals) > 0 {
 		next := s.Rivals[0]
-		evidence[inBypassed] = detect.Level(64 + (st.cost(next, s.Frame)-st.cost(next, s.Accepted))/4)
+		st.foreseen = foresight{st.frames + 1, next.Time, st.cost(next, s.Frame)}
+		if evidence[inBypassed] = 64; !repeats {
+			evidence[inBypassed] = detect.Level(64 + (st.foreseen.cost-st.cost(next, s.Accepted))/4)
+		}
 	}
 	return cost
 }
@@ -203,9 +221,9 @@ func (w *watcher) Explain(s *detect.Sighting, why *detect.Explanation) {
 	}
 	st, key := &w.streams[s.Stream], s.Frame.Key()
 	unseen, where := 0, 0
-	if st.unseen.ofValues(s.Frame) > 0 {
-		for at, b := range s.Frame.Payload()[:min(int(s.Frame.Len), st.unseen.length)] {
-			if b != s.Accepted.Data[at] && st.unseen.ofByte(at, b, 0) > 0 {
+	if st.unseen.count(s.Frame) > 0 {
+		for at, b := range s.Frame.Payload() {
+			if b != s.Accepted.Data[at] && st.unseen.holds(s.Frame, at) {
 				unseen, where = unseen+1, at
 			}
 		}

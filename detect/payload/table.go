@@ -2,6 +2,7 @@ package payload
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"canids/can"
 	"canids/detect"
@@ -13,8 +14,8 @@ const maxCost = 10 * 8
 // table is a habit, made quick to look up.
 type table struct {
 	steps lookup // holds costs
-	// unseen holds 1 for each value that was not learned, and strange for those not sent unopposed since.
-	unseen, strange lookup
+	// unseen holds the values that were not learned, and strange those not sent unopposed since.
+	unseen, strange valueSets
 	counters        []uint8 // the nibbles that hardly ever stand still
 }
 
@@ -36,15 +37,19 @@ func (l *lookup) ofByte(at int, value, before byte) int32 {
 
 // ofSteps is the sum for the steps of a payload's first length bytes.
 func (l *lookup) ofSteps(data, before *[can.MaxLen]byte, length uint8) (sum int32) {
-	const tops = 0x8888888888888888
+	const tops, lows = 0x8888888888888888, 0x0F0F0F0F0F0F0F0F
+	const lowPlaces, highPlaces = 0xE0C0A08060402000, 0xF0D0B09070503010
 	for i := range l.words {
 		a, b := binary.LittleEndian.Uint64(data[i&7*8:]), binary.LittleEndian.Uint64(before[i&7*8:])
-		// This subtracts nibble by nibble. Unrolled, the lookups take half the time.
-		w, x := &l.words[i], ((a|tops)-b&^tops)^(a^^b)&tops
-		sum += int32(w[0x00+x&15]) + int32(w[0x10+x>>4&15]) + int32(w[0x20+x>>8&15]) + int32(w[0x30+x>>12&15]) +
-			int32(w[0x40+x>>16&15]) + int32(w[0x50+x>>20&15]) + int32(w[0x60+x>>24&15]) + int32(w[0x70+x>>28&15]) +
-			int32(w[0x80+x>>32&15]) + int32(w[0x90+x>>36&15]) + int32(w[0xA0+x>>40&15]) + int32(w[0xB0+x>>44&15]) +
-			int32(w[0xC0+x>>48&15]) + int32(w[0xD0+x>>52&15]) + int32(w[0xE0+x>>56&15]) + int32(w[0xF0+x>>60&15])
+		// This subtracts nibble by nibble, then turns each step into its place in the word's numbers.
+		steps := ((a | tops) - b&^tops) ^ (a^^b)&tops
+		var at [16]uint8
+		binary.LittleEndian.PutUint64(at[:], steps&lows|lowPlaces)
+		binary.LittleEndian.PutUint64(at[8:], steps>>4&lows|highPlaces)
+		w := &l.words[i] // Unrolled, the lookups take half the time.
+		sum += int32(w[at[0]]) + int32(w[at[1]]) + int32(w[at[2]]) + int32(w[at[3]]) + int32(w[at[4]]) + int32(w[at[5]]) +
+			int32(w[at[6]]) + int32(w[at[7]]) + int32(w[at[8]]) + int32(w[at[9]]) + int32(w[at[10]]) + int32(w[at[11]]) +
+			int32(w[at[12]]) + int32(w[at[13]]) + int32(w[at[14]]) + int32(w[at[15]])
 	}
 	for at := int(length); at < l.length; at++ {
 		sum -= l.ofByte(at, data[at], before[at])
@@ -52,14 +57,9 @@ func (l *lookup) ofSteps(data, before *[can.MaxLen]byte, length uint8) (sum int3
 	return sum
 }
 
-var zeros [can.MaxLen]byte
-
-// ofValues is the sum for a frame's nibbles themselves.
-func (l *lookup) ofValues(frame *can.Frame) int32 { return l.ofSteps(&frame.Data, &zeros, frame.Len) }
-
 func (h *habit) table() table {
 	length := len(h.Values) / 2
-	t := table{steps: newLookup(length), unseen: newLookup(length), strange: newLookup(length)}
+	t := table{steps: newLookup(length), unseen: make(valueSets, (length+7)/8)}
 	for at := range h.Values {
 		steps, kinds := h.Steps[at].total()
 		for step, count := range h.Steps[at] {
@@ -68,23 +68,19 @@ func (h *habit) table() table {
 			t.steps.nibble(at)[step] = uint8(min(detect.Log2(16*(steps+spare))-detect.Log2(16*count+spare), maxCost))
 		}
 		for value, count := range h.Values[at] {
-			t.unseen.nibble(at)[value] = uint8(1 - min(count, 1))
+			if count == 0 {
+				t.unseen.add(at, byte(value))
+			}
 		}
 		if steps >= 8 && kinds <= 4 && h.Steps[at][0]*20 < steps {
 			t.counters = append(t.counters, uint8(at))
 		}
 	}
-	copy(t.strange.words, t.unseen.words)
+	t.strange = slices.Clone(t.unseen)
 	return t
 }
 
 // cost is the surprise of a payload after another.
 func (t *table) cost(frame, before *can.Frame) int32 {
 	return t.steps.ofSteps(&frame.Data, &before.Data, frame.Len)
-}
-
-func (t *table) befriend(payload []byte) {
-	for at, b := range payload[:min(t.strange.length, len(payload))] {
-		t.strange.nibble(2 * at)[b>>4], t.strange.nibble(2*at + 1)[b&15] = 0, 0
-	}
 }

@@ -95,7 +95,7 @@ func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion
 
 	switch {
 	case p.genuine:
-		return detect.Suspicion(max(evidence[inEarly], evidence[inLate]/2, evidence[inGapRarity]/2))
+		return detect.Suspicion(max(int(evidence[inEarly]), int(evidence[inLate]/2), int(evidence[inGapRarity]/2)))
 	case !st.strict:
 		return detect.Suspicious - 1
 	case st.contradictions >= w.proof && p.isSurplus():

@@ -42,7 +42,6 @@ type Field struct {
 
 // Seal writes the checksum into payload.
 func (f Field) Seal(payload []byte, secret uint16) {
-	f.put(payload, 0)
 	if f.additive() {
 		f.put(payload, f.compute(payload)+secret)
 	} else {
@@ -52,10 +51,7 @@ func (f Field) Seal(payload []byte, secret uint16) {
 
 // Secret is the constant with which Seal would leave payload as it is.
 func (f Field) Secret(payload []byte) uint16 {
-	stored := f.Value(payload)
-	f.put(payload, 0)
-	computed := f.compute(payload)
-	f.put(payload, stored)
+	stored, computed := f.Value(payload), f.compute(payload)
 	if f.additive() {
 		return (stored - computed) & f.mask()
 	}
@@ -83,7 +79,7 @@ func (f Field) put(payload []byte, value uint16) {
 	}
 }
 
-// compute takes a payload whose field is zero.
+// compute takes the field for zero.
 func (f Field) compute(payload []byte) uint16 {
 	switch f.Family {
 	case CRC8J1850:
@@ -93,7 +89,8 @@ func (f Field) compute(payload []byte) uint16 {
 	case CRC16:
 		return f.crc(payload, crc1021, 2)
 	}
-	var sum, nibbles, xor uint16
+	field := uint16(payload[f.Byte]) & (f.mask() << f.Shift)
+	sum, nibbles, xor := -field, -(field>>4 + field&15), field
 	for _, value := range payload {
 		sum += uint16(value)
 		nibbles += uint16(value>>4 + value&15)
