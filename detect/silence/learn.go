@@ -44,6 +44,27 @@ func readSection(bus *detect.Bus) (section, error) {
 	return habits, nil
 }
 
+// usualLag is how late most streams have been at worst, as a stalling logger or a busy bus makes them all.
+func (s section) usualLag(bus *detect.Bus) can.Micros {
+	lags := []can.Micros{0}
+	for _, known := range bus.Streams {
+		if h, found := s[known.Key]; found && known.Period > 0 && h.Pauses == 0 {
+			lags = append(lags, max(h.Longest-known.Period, 0))
+		}
+	}
+	slices.Sort(lags)
+	return lags[len(lags)*3/4]
+}
+
+// isDependable reports whether the stream was watched for long enough, and seldom paused or slowed down.
+func (h habit) isDependable(period, usualLag can.Micros) bool {
+	lapses := h.Pauses
+	if h.Longest > max(hiccupPeriods*period, detect.Lull)+2*usualLag {
+		lapses = max(lapses, 1)
+	}
+	return period > 0 && h.Watched >= minPeriods*period && lapses <= int64(h.Watched/pauseEvery)
+}
+
 // pauseOf is the shortest gap that lost frames and a busy bus do not explain.
 func pauseOf(period can.Micros) can.Micros { return max(can.Second, 4*period+period/2) }
 

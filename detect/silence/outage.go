@@ -37,7 +37,10 @@ type outage struct {
 	wide                bool       // a quarter of the quick streams have been gone at once
 	period              can.Micros // of the first stream to stop
 	witnesses           flips
+	flipsHeard          uint          // how many of the watcher's have been looked at
 	ended               detect.Moment // when a stream came back
+	returned            can.Micros    // the same, in the trace's time
+	phases              phases
 
 	kind     detect.Kind // of the last one that was an attack
 	reported detect.Moment
@@ -46,7 +49,7 @@ type outage struct {
 // lose takes a running stream that has been silent for too long.
 func (w *watcher) lose(st *stream) {
 	o := &w.outage
-	switch {
+	switch st.fickle = st.fickle || st.late && w.startedAlone(st); {
 	case st.fickle:
 		st.state, st.beats = waiting, 0
 	case st.last < w.excusedUntil || !w.up.Happened:
@@ -59,7 +62,7 @@ func (w *watcher) lose(st *stream) {
 		began := st.lastTime
 		st.state, *o = doubted, outage{
 			open: true, members: 1, since: st.last + st.period, began: began, period: st.period, kind: o.kind, reported: o.reported,
-			wasLively: w.pulse.isLively(), wasStill: w.pulse.still.Within(keyLead, began), witnesses: w.flips.during(began, began+st.period),
+			wasLively: w.pulse.isLively(), wasStill: w.pulse.still.Within(keyLead, began),
 		}
 	}
 }
@@ -116,21 +119,25 @@ func (w *watcher) signs() int {
 // it is one if it ends, or lasts, without that cause being borne out.
 func (w *watcher) settle(s *detect.Sighting) {
 	o, lasted, signs := &w.outage, w.clock-w.outage.since, w.signs()
-	standing, reverted := o.witnesses.review(w.clock)
+	told := w.hear(s.Frame.Time)
 	forced := w.errors.burst.Within(keyLead, o.began)
 	switch {
 	case s.Workshop:
 		w.excuse("in workshop mode")
 	case signs >= shutdownSigns, lasted >= lingering && signs >= shutdownSigns-1:
 		w.excuse("as when the ignition is switched off")
-	case o.ended.Happened && lasted < dropOut && o.stirred > 0 && o.wasStill && o.members > 1 && !forced:
-		w.release("as when the engine is started")
-	case o.ended.Happened && o.wide && !o.wasLively && lasted >= keyCycle && !forced:
+	case o.ended.Happened && !forced && w.showsKeyCycle(lasted):
 		w.excusedUntil = max(w.excusedUntil, o.since+stageGap)
 		w.tell(w.close(waiting), detect.Finding{Kind: Pause}, ", as when the ignition is switched off and on again")
-	case o.ended.Happened && reverted.Within(o.period+stageGap, o.ended.Time), standing && lasted >= lingering:
+	case !forced && o.members > 1 && o.phases.kept == 0 && o.ended.Within(voteLag, w.clock):
+		// Its slower IDs will show whether the ECU has restarted.
+	case o.ended.Happened && lasted < dropOut && o.stirred > 0 && o.wasStill && o.members > 1 && !forced && o.phases.kept == 0:
+		w.release("as when the engine is started")
+	case told.slowed:
+		w.release("as it changed to a slower pace")
+	case told.borneOut >= constantWeight, told.standing >= steadyWeight && lasted >= lingering:
 		w.release("in step with a change of state that other IDs show")
-	case !forced && (standing || reverted.Within(o.period+stageGap, w.clock)) && (!o.ended.Happened || o.ended.Within(witnessLag, w.clock)):
+	case !forced && told.isAwaited() && lasted < lingering:
 		// The state that stopped it may yet bring it back.
 	case o.ended.Happened, lasted >= lingering, signs == 0, signs == 1 && forced:
 		o.kind, o.reported = detect.Suspension, detect.At(s.Frame.Time)

@@ -13,6 +13,8 @@ const (
 	epoch = 250 * can.Millisecond
 	// A bit is steady once it has not changed for between one and two generations.
 	generation = 30 * can.Second
+	// It rests once it has not changed for between one and two spells.
+	spell = 4 * can.Second
 )
 
 // motion follows which bits of one stream's payload change.
@@ -24,9 +26,10 @@ type motion struct {
 }
 
 type word struct {
-	last, changed uint64 // changed in this epoch
-	recent, older uint64 // changed in this generation, and in the one before
-	loose         uint64
+	last, changed  uint64 // changed in this epoch
+	recent, older  uint64 // changed in this generation, and in the one before
+	lately, before uint64 // changed in this spell, and in the one before
+	loose          uint64
 }
 
 func newMotion(h habit, length int) motion {
@@ -39,19 +42,38 @@ func newMotion(h habit, length int) motion {
 	return m
 }
 
-// add takes a frame. It returns the steady bits that it changes in one of its words, if any. A steady bit
+// add takes a frame. It returns the resting bits that it changes in one of its words, if any. A bit
 // that changes with its neighbours is only the carry of a growing number.
-func (m *motion) add(frame *can.Frame) (in *word, flipped uint64) {
+func (m *motion) add(frame *can.Frame) (in *word, flipped uint64, weight int) {
 	for i := range m.words {
 		w, value := &m.words[i], binary.LittleEndian.Uint64(frame.Data[8*i&(can.MaxLen-8):])
-		change, loose := value^w.last, w.changed|w.recent|w.older
-		if steady := change &^ loose; steady != 0 && change&around(steady)&loose == 0 {
-			in, flipped = w, steady
+		change, busy := value^w.last, w.changed|w.lately|w.before
+		if change&^busy != 0 {
+			if field, heft := w.flipOf(change, busy); heft > weight {
+				in, flipped, weight = w, field, heft
+			}
 		}
 		w.changed, w.last = w.changed|change, value
 	}
 	m.heard = true
-	return in, flipped
+	return in, flipped, weight
+}
+
+// flipOf returns the weightiest flip among the bits that change.
+func (w *word) flipOf(change, busy uint64) (field uint64, weight int) {
+	unsteady := busy | w.recent | w.older
+	moving := [...]uint64{restingWeight: busy, constantWeight: busy | unsteady&w.loose, steadyWeight: unsteady}
+	for weight = steadyWeight; weight >= restingWeight; weight-- {
+		flipped := change &^ moving[weight]
+		if flipped == 0 || change&around(flipped)&moving[weight] != 0 {
+			continue
+		}
+		if weight > restingWeight { // A switch's next position may show in other bits of its field.
+			flipped |= (flipped<<1 | flipped>>1 | flipped<<2 | flipped>>2) &^ moving[weight]
+		}
+		return flipped, weight
+	}
+	return 0, 0
 }
 
 // around has the next less significant bit of each of x, in either byte order.
@@ -71,7 +93,7 @@ func (m *motion) close() (activity int64, stirred, counts bool) {
 		}
 		if m.known {
 			stirred = stirred || w.changed&^(w.recent|w.older) != 0
-			w.recent |= w.changed
+			w.recent, w.lately = w.recent|w.changed, w.lately|w.changed
 		}
 		w.changed = 0
 	}
@@ -82,8 +104,8 @@ func (m *motion) close() (activity int64, stirred, counts bool) {
 // pulse tells a little of what the vehicle is doing, with no knowledge of what any byte means. Fewer
 // bits change when it stands than when it moves, and turning the key changes steady bits in several IDs.
 type pulse struct {
-	motions       []*motion
-	next, nextGen can.Micros
+	motions                  []*motion
+	next, nextSpell, nextGen can.Micros
 
 	stirs      [3]int64 // the IDs in which a steady bit changed, in each of the last epochs
 	usualStirs int64    // their running mean, in 256ths
@@ -99,9 +121,13 @@ type pulse struct {
 // restart forgets the run's changes, so that the bits that a start moves count as steady again.
 func (p *pulse) restart(now can.Micros) {
 	p.nextGen = now + 2*generation
+	p.eachWord(func(w *word) { w.recent, w.older = 0, w.loose })
+}
+
+func (p *pulse) eachWord(do func(*word)) {
 	for _, m := range p.motions {
 		for i := range m.words {
-			m.words[i].recent, m.words[i].older = 0, m.words[i].loose
+			do(&m.words[i])
 		}
 	}
 }
@@ -137,12 +163,12 @@ func (p *pulse) take(now can.Micros) {
 		}
 	}
 	p.usualStirs += (p.stirs[2]<<8 - p.usualStirs) >> 5
+	if now >= p.nextSpell {
+		p.nextSpell = now + spell
+		p.eachWord(func(w *word) { w.lately, w.before = 0, w.lately })
+	}
 	if now >= p.nextGen {
 		p.nextGen = now + generation
-		for _, m := range p.motions {
-			for i := range m.words {
-				m.words[i].recent, m.words[i].older = 0, m.words[i].recent
-			}
-		}
+		p.eachWord(func(w *word) { w.recent, w.older = 0, w.recent })
 	}
 }

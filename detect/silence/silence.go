@@ -28,12 +28,14 @@ const (
 	// A stream is depended on if it was watched for minPeriods, and paused less than once in pauseEvery.
 	minPeriods = 20
 	pauseEvery = 1800 * can.Second
+	// A gap of more than hiccupPeriods, in one stream alone, is of its sender's choosing.
+	hiccupPeriods = 4
 	// beatsToArm frames in a row, on schedule, show that a stream is running.
 	beatsToArm = 3
-	// bootTime is how long after most of the bus an ECU may start. An ID that starts later, with no
-	// company, comes and goes with the vehicle's state.
+	// bootTime is how long after most of the bus an ECU may start.
 	bootTime = 3 * can.Second
-	company  = 3
+	// An ID that starts lateStart after most of the bus, with no company, comes and goes with the vehicle's state.
+	lateStart, company = can.Second, 3
 	// dozeTime is how long a vehicle with part of its ECUs awake is taken to be parked.
 	dozeTime = 120 * can.Second
 )
@@ -55,9 +57,12 @@ type stream struct {
 	state    state
 	beats    int
 	fickle   bool
+	late     bool // it started after the rest of the bus
 
 	key     can.Key
 	period  can.Micros
+	regular bool       // it sends once in each period
+	lag     can.Micros // the most that it was late while learning
 	overdue can.Micros // a gap that lost frames do not explain
 	limit   can.Micros // a gap that is a silence; 0 if the stream is not depended on
 	started can.Micros
@@ -92,6 +97,7 @@ func open(setup detect.Setup) (detect.Watcher, error) {
 		return nil, err
 	}
 	w := &watcher{setup: setup, streams: make([]stream, len(setup.Bus.Streams))}
+	usualLag := habits.usualLag(setup.Bus)
 	for i, known := range setup.Bus.Streams {
 		h, found := habits[known.Key]
 		if !found || len(known.Lengths) == 0 {
@@ -101,9 +107,11 @@ func open(setup detect.Setup) (detect.Watcher, error) {
 		st.key, st.period = known.Key, known.Period
 		st.motion = newMotion(h, slices.Max(known.Lengths))
 		w.pulse.motions = append(w.pulse.motions, &st.motion)
-		if known.Period > 0 && h.Watched >= minPeriods*known.Period && h.Pauses <= int64(h.Watched/pauseEvery) {
+		if h.isDependable(known.Period, usualLag) {
 			st.overdue = max(known.Period*33/10, 2*h.Longest-known.Period, detect.Lull)
 			st.limit = max(st.overdue, can.Micros(setup.Sensitivity.Scale(int64(shortestSilence))))
+			st.lag = h.Longest - known.Period
+			st.regular = st.lag >= 0 && known.Frames <= int64(setup.Bus.Duration/known.Period)+2
 			w.watched = append(w.watched, st)
 		}
 	}
@@ -119,25 +127,29 @@ func (w *watcher) Observe(s *detect.Sighting, _ []uint8) detect.Suspicion {
 		return 0
 	}
 	st := &w.streams[s.Stream]
-	if in, flipped := st.motion.add(s.Frame); flipped != 0 && st.motion.known && s.Genuine {
-		w.flips.add(flip{in: in, bits: flipped, value: in.last & flipped, from: s.Frame.Time - st.period, to: s.Frame.Time})
+	if in, flipped, weight := st.motion.add(s.Frame); flipped != 0 && st.motion.known {
+		when := detect.Span{From: max(s.Frame.Time-st.period, st.lastTime), To: s.Frame.Time}
+		w.flips.add(flip{by: st, in: in, bits: flipped, value: in.last & flipped, weight: weight, when: when, doubtful: !s.Genuine})
 	}
 	if s.Excused && s.Genuine {
 		st.fickle = true // it is a tool's, which may be unplugged
 	}
 	if st.state != running && st.limit > 0 {
-		w.greet(st)
+		w.greet(st, s.Frame.Time)
 	}
 	st.last, st.lastTime = w.clock, s.Frame.Time
 	return 0
 }
 
 // greet takes a frame of a stream that was not running.
-func (w *watcher) greet(st *stream) {
+func (w *watcher) greet(st *stream, now can.Micros) {
 	switch st.state {
 	case doubted:
 		if !w.outage.ended.Happened {
-			w.outage.ended = detect.At(w.clock)
+			w.outage.ended, w.outage.returned = detect.At(w.clock), now
+		}
+		if !st.back {
+			w.outage.phases.add(st, now-st.lastTime)
 		}
 		st.back = true
 		return
@@ -152,15 +164,17 @@ func (w *watcher) greet(st *stream) {
 		return
 	}
 	st.state = running
-	if w.up.Happened && st.started > max(w.up.Time, w.excusedUntil)+bootTime+st.period {
-		together := 0
-		for _, other := range w.watched {
-			if other.beats > 0 && other.started > st.started-can.Second/2 {
-				together++
-			}
+	st.late = w.up.Happened && st.started > max(w.up.Time, w.excusedUntil)+lateStart+st.period
+}
+
+func (w *watcher) startedAlone(st *stream) bool {
+	together := 0
+	for _, other := range w.watched {
+		if other.started > st.started-can.Second/2 && other.started < st.started+can.Second/2 {
+			together++
 		}
-		st.fickle = st.fickle || together < company
 	}
+	return together < company
 }
 
 func (w *watcher) Poll(s *detect.Sighting) {

@@ -109,13 +109,18 @@ func TestKeyOffIsANotice(t *testing.T) {
 	}
 }
 
-func TestABriefKeyOffIsANoticeIfTheVehicleStands(t *testing.T) {
-	moving := car.Changed(func(event *can.Event) { event.Data[0] = uint8(event.Time / (20 * ms)) })
-	stopping := moving.Changed(func(event *can.Event) {
+// drives are the car with a payload that moves throughout, and with one that comes to rest before at.
+func drives() (moving, stopping rig.Events) {
+	moving = car.Changed(func(event *can.Event) { event.Data[0] = uint8(event.Time / (20 * ms)) })
+	return moving, moving.Changed(func(event *can.Event) {
 		if event.Time >= at-5*second {
 			event.Data[0] = 0
 		}
 	})
+}
+
+func TestABriefKeyOffIsANoticeIfTheVehicleStands(t *testing.T) {
+	moving, stopping := drives()
 	profile := moving.Learn(t, learn.Options{})
 	assert.Empty(t, stopping.Without(at, at+5*second, ecus(1)).Judge(t, profile, alone).Alerts)
 	assert.NotEmpty(t, stopping.Without(at, at+5*second, id(0x100)).Judge(t, profile, alone).Alerts)
