@@ -32,7 +32,10 @@ type voices struct {
 	stalled        detect.Moment
 	// These are among the frames since the last genuine one.
 	shortestGap, longestGap can.Micros
-	heeled                  int // slots in a row with a second frame on the heels of the genuine one
+	lowestMisfit            int32
+
+	alone  detect.Moment // when the extra frames last showed that they are the real sender's
+	heeled int           // slots in a row with a second frame on the heels of the genuine one
 }
 
 // quarrel adds up the contradictions on the whole bus, for an attack that visits each ID seldom.
@@ -50,8 +53,8 @@ func (st *stream) listen(s *detect.Sighting, p *placement, bus *quarrel) {
 	if st.period > 0 && gap >= 3*st.period {
 		st.stalled = detect.At(now)
 	}
-	if st.rejected == 0 {
-		st.shortestGap, st.longestGap = gap, 0 // A faster mode may start at any time.
+	if paused := st.longestGap > 0 && gap > max(4*st.longestGap, st.usual/4); st.rejected == 0 || paused {
+		st.shortestGap, st.longestGap = gap, 0 // A faster mode may start, or start again, at any time.
 	} else {
 		st.shortestGap, st.longestGap = min(st.shortestGap, gap), max(st.longestGap, gap)
 	}
@@ -65,14 +68,31 @@ func (st *stream) listen(s *detect.Sighting, p *placement, bus *quarrel) {
 			st.extras = 0
 		}
 		st.extras, st.rejectedAt = st.extras+1, detect.At(now)
+		if misfit := s.Misfit(s.Frame); st.rejected == 0 || misfit < st.lowestMisfit {
+			st.lowestMisfit = misfit
+		}
 		if st.heeled++; st.rejected > 0 || gap >= heelGap {
 			st.heeled = 0
 		}
 	case st.rejected == 0 || s.Accepted == nil:
 		st.heeled = 0
-	case st.period == 0 || s.Turmoil || st.isPunctual(p.offset): // Out of its slot, it may itself report an event.
+	case st.followsAnEvent(s):
+		st.contradictions = max(st.contradictions-plain, 0)
+	case st.period == 0 || st.isInItsSlot(s, p): // Out of its slot, it may itself report an event.
 		st.weigh(s, bus)
 	}
+}
+
+// isInItsSlot allows for the delay that a busy bus causes.
+func (st *stream) isInItsSlot(s *detect.Sighting, p *placement) bool {
+	return st.isPunctual(p.offset) || s.Turmoil && max(p.offset, -p.offset) <= st.Latest+detect.Wait
+}
+
+// followsAnEvent reports whether a genuine frame is off the beat of the last. Where events restart
+// the timer, almost any offset has been learned as punctual.
+func (st *stream) followsAnEvent(s *detect.Sighting) bool {
+	slack := st.period / 8
+	return !st.strict && st.Inertia != steady && st.period > restlessPeriod && (s.Frame.Time-s.Accepted.Time+slack)%st.period > 2*slack
 }
 
 // weigh sets a genuine frame against the rejected one just before it.
@@ -87,8 +107,13 @@ func (st *stream) weigh(s *detect.Sighting, bus *quarrel) {
 	}
 	switch {
 	case st.rejected > 2 && 10*st.longestGap < 18*st.shortestGap:
-		st.contradictions = 0 // A second sender's frame would have split one of these even gaps.
+		st.contradictions, st.alone = 0, detect.At(now) // A second sender's frame would have split one of these even gaps.
 		return
+	case st.rejected > 2 && margin >= contradictionMargin && st.lowestMisfit <= s.Misfit(s.Frame):
+		st.alone = detect.At(now)
+		return // The extra frames say the same now and then, as a noisy signal or a cycle of pages does.
+	case st.rejected <= 2 && st.alone.Within(st.period, now):
+		return // In a faster mode, any frame may win a slot.
 	case margin >= contradictionMargin:
 	case margin >= 0 && s.Frame.Distance(s.Accepted) < s.Frame.Distance(s.Previous) && (st.rejected <= 2 || s.Frame.Data == s.Accepted.Data):
 		weight = 1 // Noise does this too, now and then.
