@@ -101,6 +101,20 @@ func TestAMakersOwnIDsAreBelievedOnceTheyPair(t *testing.T) {
 	assert.Empty(t, unanswered.Alerts)
 }
 
+func TestALongReplyIsNoFlood(t *testing.T) {
+	for _, ids := range [][2]string{{"7E0", "7E8"}, {"241", "641"}} {
+		texts := []string{ids[0] + "#0322F1A0", ids[1] + "#1FFF62F1A0000000", ids[0] + "#300000"}
+		random := rand.New(rand.NewPCG(3, 0))
+		for number := 1; number <= 585; number++ {
+			texts = append(texts, fmt.Sprintf("%s#2%X%014X", ids[1], number%16, random.Uint64()>>8))
+		}
+		events := rig.Merge(car, talkEvery(ms, texts...))
+		for _, profile := range []*detect.Profile{car.Learn(t, learn.Options{}), events.Learn(t, learn.Options{Distrust: true})} {
+			assert.Empty(t, events.Judge(t, profile, engine.Options{}).Alerts, ids[1])
+		}
+	}
+}
+
 func TestAttacks(t *testing.T) {
 	shuffled := count(0, 100, "7E0#0322%04X")
 	rand.New(rand.NewPCG(1, 0)).Shuffle(len(shuffled), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })

@@ -78,7 +78,9 @@ type transfer struct {
 
 // take reports whether a payload is the next frame of a diagnostic exchange, and reads it into s.
 func (t *transfer) take(payload []byte, mayHaveAddress bool, s *segment) bool {
-	return mayHaveAddress && len(payload) > 1 && t.takeFrom(payload, 1, s) || t.takeFrom(payload, 0, s)
+	// The data of a transfer that is under way may look like the start of a message after an address byte.
+	goesOn := t.left > 0 && t.address == 0 && len(payload) > 1 && payload[0] == consecutive<<4|t.next&15
+	return mayHaveAddress && !goesOn && len(payload) > 1 && t.takeFrom(payload, 1, s) || t.takeFrom(payload, 0, s)
 }
 
 func (t *transfer) takeFrom(payload []byte, address int, s *segment) bool {
