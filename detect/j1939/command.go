@@ -32,18 +32,19 @@ var (
 	cab       = []uint8{0x05, 0x06, 0x0B, 0x17, 0x1D, 0x21, 0x27, 0x31}
 
 	controls = map[uint32]*control{
-		pgnTorque:           {"torque or speed command (TSC1)", detect.Manipulation, driveline},
-		0x0100:              {"transmission command (TC1)", detect.Manipulation, slices.Concat(driveline, cab)},
-		pgnBrake:            {"brake request (XBR)", detect.Manipulation, driveline},
-		0xCF00:              {"torque and speed limit (CTL)", detect.Manipulation, driveline},
-		0xD100:              {"suspension command (ASC6)", detect.Manipulation, cab},
-		0xD200:              {"suspension command (ASC2)", detect.Manipulation, cab},
-		0xDD00:              {"anti-theft request (ATR)", detect.Access, cab},
-		0xD600:              {"block of boot loader data (DM17)", detect.Manipulation, nil},
-		0xD900:              {"memory access request (DM14)", detect.Access, nil},
-		0xDF00:              {"command to stop or start broadcasts (DM13)", detect.Suppression, nil},
-		pgnCommandedAddress: {"command to change address", detect.Suppression, nil},
+		pgnTorque: {"torque or speed command (TSC1)", detect.Manipulation, driveline},
+		0x0100:    {"transmission command (TC1)", detect.Manipulation, slices.Concat(driveline, cab)},
+		pgnBrake:  {"brake request (XBR)", detect.Manipulation, driveline},
+		0xCF00:    {"torque and speed limit (CTL)", detect.Manipulation, driveline},
+		0xD100:    {"suspension command (ASC6)", detect.Manipulation, cab},
+		0xD200:    {"suspension command (ASC2)", detect.Manipulation, cab},
+		0xDD00:    {"anti-theft request (ATR)", detect.Access, cab},
+		0xD600:    {"block of boot loader data (DM17)", detect.Manipulation, nil},
+		0xD900:    {"memory access request (DM14)", detect.Access, nil},
+		0xDF00:    {"command to stop or start broadcasts (DM13)", detect.Suppression, nil},
 	}
+	// commandedAddress has nine bytes, so it only comes in a transfer.
+	commandedAddress = &control{"command to change address", detect.Suppression, nil}
 )
 
 // testimony is what an ECU's own status messages say of its need to give commands.

@@ -95,9 +95,10 @@ func TestEveryRogueCommandIsFlagged(t *testing.T) {
 
 func TestWhatTheProtocolAllowsRaisesNoAlert(t *testing.T) {
 	for name, events := range map[string]rig.Events{
-		"roll call":        rig.Merge(midDrive, rig.Frames(at, 9*ms, "18EAFFF9#00EE00", engineClaim, "18EEFF0B#0102A10100090010")),
-		"spare part":       rig.Merge(midDrive, rig.Frames(0, 0, "18EEFF00#0902A10100000010")),
-		"traction control": rig.Merge(lorry(at, at+second), rig.Every(10*ms, at+20*ms, at+2*second, "0C00000B"+torqueLimit)),
+		"roll call":                       rig.Merge(midDrive, rig.Frames(at, 9*ms, "18EAFFF9#00EE00", engineClaim, "18EEFF0B#0102A10100090010")),
+		"too short to command an address": rig.Merge(midDrive, rig.Frames(at, 0, "18FED80F#0102030405060708")),
+		"spare part":                      rig.Merge(midDrive, rig.Frames(0, 0, "18EEFF00#0902A10100000010")),
+		"traction control":                rig.Merge(lorry(at, at+second), rig.Every(10*ms, at+20*ms, at+2*second, "0C00000B"+torqueLimit)),
 		"tools contest": rig.Merge(midDrive, rig.Every(second, 0, end, "18EA00F9#E5FE00"),
 			rig.Frames(at, 9*ms, "18EEFFF9#0102A10100810080", "18EEFFF9#0002A10100810080", "18EEFFFE#0102A10100810080")),
 		"transfer with a retry": rig.Merge(midDrive, rig.Frames(at, 20*ms, "18EA00F9#E3FE00", offer, "1CEC00F9#110401FFFFE3FE00", "1CEBF900#01FF", "1CEBF900#02FF",

@@ -95,7 +95,7 @@ func (w *watcher) begin(s *detect.Sighting, h header) {
 		}
 	case pgnAt(data[5:]) == pgnCommandedAddress && !s.Workshop:
 		s.Convicted = RogueCommand
-		w.denounce(&order{control: controls[pgnCommandedAddress], frame: *s.Frame}, s.Frame.Time, "outside workshop mode")
+		w.denounce(&order{control: commandedAddress, frame: *s.Frame}, s.Frame.Time, "outside workshop mode")
 	case wasOpen:
 		w.upset(s, c, "cut short by new announcements")
 	default:
