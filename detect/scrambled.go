@@ -9,3 +9,16 @@ const ScrambledInARow = 8
 func IsScrambled(frame, before *can.Frame) bool {
 	return frame.Distance(before) >= max(int(frame.Len)*7/8, 2) && frame.Data[0] != before.Data[0]+1
 }
+
+// Scrambles counts a stream's scrambled frames in a row.
+type Scrambles int
+
+// Add takes the next frame. One that is not telling ends the run, however much it differs.
+func (s *Scrambles) Add(frame, before *can.Frame, telling bool) {
+	if *s++; !telling || !IsScrambled(frame, before) {
+		*s = 0
+	}
+}
+
+// AreRandom reports whether the run betrays random payloads.
+func (s Scrambles) AreRandom() bool { return s >= ScrambledInARow }

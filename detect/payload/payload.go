@@ -51,7 +51,7 @@ type stream struct {
 	usual, high, recent    int32
 	telling                uint8 // the evidence, which they fix
 	anyRejected, wellKnown bool
-	scrambled              int
+	scrambles              detect.Scrambles
 	calm                   int // genuine frames since the last rejected one
 	frames                 int64
 	foreseen               foresight
@@ -152,10 +152,8 @@ func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion
 	}
 	excess := cost - st.limit()
 	w.wild.Add(excess >= wildCost, 8)
-	if st.scrambled++; novel == 0 || s.Previous == nil || !detect.IsScrambled(frame, s.Previous) {
-		st.scrambled = 0
-	}
-	s.Grounds = s.Grounds || st.scrambled >= detect.ScrambledInARow || strangers >= randomStrangers && st.isRandom(s)
+	st.scrambles.Add(frame, s.Previous, novel > 0 && s.Previous != nil)
+	s.Grounds = s.Grounds || st.scrambles.AreRandom() || strangers >= randomStrangers && st.isRandom(s)
 	st.follow(s, strangers, cost)
 	return detect.Suspicion(min(max(excess, 0)*int32(detect.Suspicious)/wildCost, int32(detect.Certain)-1))
 }

@@ -55,7 +55,7 @@ type stream struct {
 	frames    int64
 	hurried   int64 // a leaky count of frames under floodGap apart
 	headlong  can.Micros
-	scrambled int
+	scrambles detect.Scrambles
 	rank      uint8
 }
 
@@ -145,7 +145,7 @@ func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion
 
 // isRampant reports whether an unknown ID floods, or has nothing but random payloads.
 func (st *stream) isRampant(frame *can.Frame) bool {
-	return st.headlong >= headlongRun || frame.ID == 0 && st.frames > 1 || st.scrambled >= detect.ScrambledInARow
+	return st.headlong >= headlongRun || frame.ID == 0 && st.frames > 1 || st.scrambles.AreRandom()
 }
 
 // hasGrounds tells an attack from a feature of the vehicle that learning missed, which brings a few IDs at an ECU's pace.
@@ -207,9 +207,7 @@ func (st *stream) follow(frame, previous *can.Frame) {
 	}
 	st.headlong = min(max(st.headlong, -detect.Lull), 2*headlongRun)
 	// In a short payload, a counter and a checksum alone change every byte.
-	if st.scrambled++; frame.Len < 6 || !detect.IsScrambled(frame, previous) {
-		st.scrambled = 0
-	}
+	st.scrambles.Add(frame, previous, frame.Len >= 6)
 }
 
 func (w *watcher) Explain(s *detect.Sighting, why *detect.Explanation) {
