@@ -11,10 +11,10 @@ import (
 	"canids/detect/learn"
 )
 
-// showing sets the first byte of an ID for a time.
-func showing(events rig.Events, id uint32, value uint8, from, until can.Micros) rig.Events {
+// showing sets the first byte of 0x101 for a time.
+func showing(events rig.Events, value uint8, from, until can.Micros) rig.Events {
 	return events.Changed(func(event *can.Event) {
-		if event.ID == id && event.Time >= from && event.Time < until {
+		if event.ID == 0x101 && event.Time >= from && event.Time < until {
 			event.Data[0] = value
 		}
 	})
@@ -25,10 +25,10 @@ func TestAnIDThatFollowsASwitchIsANotice(t *testing.T) {
 	profile, absent := car.Learn(t, learn.Options{}), car.Without(at, back, id(0x200))
 	require.NotEmpty(t, absent.Judge(t, profile, alone).Alerts)
 	for name, events := range map[string]rig.Events{
-		"it flips back":            showing(absent, 0x101, 1, at, back),
-		"it goes on to a third":    showing(showing(absent, 0x101, 1, at, back), 0x101, 3, back, end),
-		"it was used a while ago":  showing(showing(absent, 0x101, 1, 5*second, 6*second), 0x101, 1, at, back),
-		"the ID stays away for it": showing(car.Without(at, end, id(0x200)), 0x101, 1, at, end),
+		"it flips back":            showing(absent, 1, at, back),
+		"it goes on to a third":    showing(showing(absent, 1, at, back), 3, back, end),
+		"it was used a while ago":  showing(showing(absent, 1, 5*second, 6*second), 1, at, back),
+		"the ID stays away for it": showing(car.Without(at, end, id(0x200)), 1, at, end),
 	} {
 		t.Run(name, func(t *testing.T) {
 			result := events.Judge(t, profile, alone)
@@ -37,7 +37,7 @@ func TestAnIDThatFollowsASwitchIsANotice(t *testing.T) {
 			assert.Contains(t, result.Notices[0].Reason, "change of state")
 		})
 	}
-	assert.NotEmpty(t, showing(absent, 0x101, 1, at, end).Judge(t, profile, alone).Alerts, "it came back without the switch")
+	assert.NotEmpty(t, showing(absent, 1, at, end).Judge(t, profile, alone).Alerts, "it came back without the switch")
 }
 
 func TestAnIDThatAnnouncesASlowerPaceIsANotice(t *testing.T) {
