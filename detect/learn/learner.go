@@ -47,7 +47,7 @@ func New(options Options) *Learner {
 }
 
 // SpareMemory makes the process collect garbage sooner, which bounds the peaks of learning. That is
-// cheap, because a sample holds few pointers, but it would only slow the start of a run that does not learn.
+// cheap, because a sample holds few pointers, but it would only slow a replay that does not learn.
 func SpareMemory() { debug.SetGCPercent(25) }
 
 // Add takes the next event of the current trace.

@@ -14,6 +14,7 @@ import (
 
 	"canids/board"
 	"canids/can"
+	"canids/detect/learn"
 	"canids/internal/config"
 	"canids/internal/eve"
 	"canids/internal/fleet"
@@ -81,6 +82,7 @@ type Agent struct {
 
 // New prepares an agent. Trouble with the disk or the profile is no error: the agent runs, and shows a fault.
 func New(setup Setup) (*Agent, error) {
+	learn.SpareMemory() // Frames make no garbage, so it costs a guard nothing.
 	dir := setup.Config.StateDir
 	if _, err := Ask(dir, AskStatus); !errors.Is(err, ErrNotRunning) && !errors.Is(err, fs.ErrPermission) {
 		return nil, fmt.Errorf("canids is already running with %s: stop it, or set another state_dir", dir)

@@ -45,7 +45,6 @@ func newLearner(base *detect.Profile) *learn.Learner {
 }
 
 func newStudent(base *detect.Profile) *student {
-	learn.SpareMemory()
 	learner := newLearner(base)
 	return &student{learner: learner, screened: pipeline.Screened(learner)}
 }

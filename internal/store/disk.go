@@ -24,7 +24,7 @@ const (
 type job struct {
 	record  Record
 	profile *detect.Profile // nil if there is none
-	lines   []byte
+	lines   pieces
 	missed  Ledger
 }
 
@@ -58,7 +58,7 @@ func openDisk(dir string, limit int64, before func()) *disk {
 			d.run(before)
 		}
 		for j := range d.jobs {
-			d.queued.Add(-int64(len(j.lines)))
+			d.queued.Add(-j.lines.size())
 		}
 	}()
 	return d
@@ -95,7 +95,7 @@ func (d *disk) note(err error) {
 func (d *disk) isBusy() bool { return len(d.jobs) == cap(d.jobs) || d.queued.Load() > maxQueued }
 
 func (d *disk) submit(j job) {
-	d.queued.Add(int64(len(j.lines)))
+	d.queued.Add(j.lines.size())
 	d.jobs <- j
 }
 
@@ -123,6 +123,6 @@ func (d *disk) run(before func()) {
 			}
 		}
 		d.note(failure)
-		d.queued.Add(-int64(len(j.lines)))
+		d.queued.Add(-j.lines.size())
 	}
 }

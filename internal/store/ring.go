@@ -25,6 +25,7 @@ type chunk struct {
 	lines []byte
 	start position
 	time  can.Micros // of the first line
+	lent  bool       // the disk may still be reading it
 }
 
 // position is a place in the stream.
@@ -40,8 +41,8 @@ func (r *ring) add(event *can.Event, channel string) {
 	}
 	c := &r.chunks[r.end.chunk%chunks]
 	if r.end.offset == 0 {
-		if c.lines == nil {
-			c.lines = make([]byte, 0, chunkSize)
+		if c.lines == nil || c.lent {
+			c.lines, c.lent = make([]byte, 0, chunkSize), false
 		}
 		c.lines, c.start, c.time = c.lines[:0], r.end, event.Time
 	}
@@ -63,21 +64,21 @@ func (r *ring) before(time can.Micros, most int64) position {
 
 func (r *ring) oldest() int64 { return max(r.end.chunk-chunks+1, 0) }
 
-// since returns a copy of the lines from next on, and how many frames lie between from and next.
+// since returns the lines from next on, and how many frames lie between from and next.
 // It marks those as lost, so that a replay does not take the gap for an attack.
-func (r *ring) since(from, next position, names []string) (lines []byte, skipped int64) {
+func (r *ring) since(from, next position, names []string) (lines pieces, skipped int64) {
 	if next.chunk < r.oldest() {
 		next = r.chunks[r.oldest()%chunks].start
 	}
-	lines = make([]byte, 0, int(r.end.chunk-next.chunk)*chunkSize+r.end.offset-next.offset+longestLine)
 	for channel, frames := range next.frames {
 		if lost := frames - from.frames[channel]; lost > 0 {
 			loss := can.Event{Frame: can.Frame{Time: r.chunks[next.chunk%chunks].time}, Kind: can.Loss, Amount: lost}
-			lines, skipped = candump.Append(lines, &loss, names[channel]), skipped+lost
+			lines, skipped = append(lines, candump.Append(nil, &loss, names[channel])), skipped+lost
 		}
 	}
 	for n, offset := next.chunk, next.offset; n <= r.end.chunk; n, offset = n+1, 0 {
-		lines = append(lines, r.chunks[n%chunks].lines[offset:]...)
+		c := &r.chunks[n%chunks]
+		lines, c.lent = append(lines, c.lines[offset:]), true
 	}
 	return lines, skipped
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"io/fs"
@@ -115,31 +114,33 @@ func (s *shelf) writeProfile(t *tenant, profile *detect.Profile) error {
 }
 
 // writeEvidence adds the lines that there is room for. After a cut it adds none, as a gap would look like an attack.
-func (s *shelf) writeEvidence(t *tenant, lines []byte) (err error) {
-	var kept int64
+func (s *shelf) writeEvidence(t *tenant, lines pieces) (err error) {
+	var kept pieces
 	if !t.cut {
-		wanted := min(int64(len(lines)), s.limit/perIncident-t.evidence)
+		wanted := min(lines.size(), s.limit/perIncident-t.evidence)
 		err = s.evict(t.severity, func() bool { return s.used(true)+wanted > s.limit })
-		kept = int64(bytes.LastIndexByte(lines[:max(min(wanted, s.limit-s.used(true)), 0)], '\n') + 1)
+		kept = lines.fitting(min(wanted, s.limit-s.used(true)))
 	}
-	if kept > 0 {
-		if unwritten := appendAt(filepath.Join(t.folder, growingFile), lines[:kept], t.evidence); unwritten != nil {
-			kept, err = 0, unwritten
+	if kept.size() > 0 {
+		if unwritten := appendAt(filepath.Join(t.folder, growingFile), kept, t.evidence); unwritten != nil {
+			kept, err = nil, unwritten
 		}
 	}
-	t.evidence, t.cut = t.evidence+kept, t.cut || kept < int64(len(lines))
-	t.omitted += int64(bytes.Count(lines[kept:], []byte{'\n'}))
+	t.evidence, t.cut = t.evidence+kept.size(), t.cut || kept.size() < lines.size()
+	t.omitted += lines.count() - kept.count()
 	return err
 }
 
 // appendAt adds all of the lines or none.
-func appendAt(path string, lines []byte, end int64) error {
+func appendAt(path string, lines pieces, end int64) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, fileMode)
 	if err != nil {
 		return err
 	}
-	if _, err = file.Write(lines); err != nil {
-		return errors.Join(err, file.Close(), os.Truncate(path, end))
+	for _, piece := range lines {
+		if _, err = file.Write(piece); err != nil {
+			return errors.Join(err, file.Close(), os.Truncate(path, end))
+		}
 	}
 	return errors.Join(file.Sync(), file.Close())
 }

@@ -191,11 +191,11 @@ func (w *Writer) flush(now can.Micros, hurry bool) {
 }
 
 func (w *Writer) send(c *capture, now can.Micros) {
-	var lines []byte
+	var lines pieces
 	if c.recording {
 		var skipped int64
 		lines, skipped = w.ring.since(c.written, c.next, w.names)
-		c.written, c.next, c.size, c.record.Omitted = w.ring.end, w.ring.end, c.size+int64(len(lines)), c.record.Omitted+skipped
+		c.written, c.next, c.size, c.record.Omitted = w.ring.end, w.ring.end, c.size+lines.size(), c.record.Omitted+skipped
 	}
 	if c.recording, c.saveAt = c.recording && now < c.until, math.MaxInt64; c.recording {
 		c.saveAt = now + saveEvery
