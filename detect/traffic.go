@@ -1,7 +1,7 @@
 package detect
 
 import (
-	"cmp"
+	"iter"
 	"slices"
 
 	"canids/can"
@@ -17,7 +17,7 @@ type Traffic struct {
 	// Distrusted says that it is the traffic to be judged, and may still hold attacks.
 	Distrusted bool
 
-	stretches [][]Sample // once they have been asked for
+	turns [][]uint16 // the stream of each frame of the Whole spans, once they have been asked for
 }
 
 // Span is a stretch of time that includes From and excludes To.
@@ -109,33 +109,56 @@ type Sample struct {
 	Index  int32
 }
 
-// Stretches are the frames of each Whole span, in bus order. Callers do not change them.
-func (t *Traffic) Stretches() [][]Sample {
-	for _, span := range t.Whole[len(t.stretches):] {
-		t.stretches = append(t.stretches, t.stretch(span))
+// Stretch yields the frames of one of the Whole spans, in bus order.
+func (t *Traffic) Stretch(span int) iter.Seq[Sample] {
+	for len(t.turns) <= span {
+		t.turns = append(t.turns, t.turnsIn(t.Whole[len(t.turns)]))
 	}
-	return t.stretches
+	return func(yield func(Sample) bool) {
+		next, _ := t.starts(t.Whole[span])
+		for _, stream := range t.turns[span] {
+			index := next[stream]
+			if next[stream]++; !yield(Sample{t.Series[stream].Times[index], int32(stream), int32(index)}) {
+				return
+			}
+		}
+	}
 }
 
-func (t *Traffic) stretch(span Span) []Sample {
-	frames := 0
-	for _, series := range t.Series {
-		from, to := series.within(span)
-		frames += to - from
-	}
-	samples := make([]Sample, 0, frames) // growing it would double the peak of an agent that learns
+// starts finds each stream's first frame in a span, and counts the frames of all.
+func (t *Traffic) starts(span Span) (first []int, frames int) {
+	first = make([]int, len(t.Series))
 	for stream, series := range t.Series {
-		for i, to := series.within(span); i < to; i++ {
-			samples = append(samples, Sample{series.Times[i], int32(stream), int32(i)})
-		}
+		from, to := series.within(span)
+		first[stream], frames = from, frames+to-from
 	}
-	slices.SortFunc(samples, func(a, b Sample) int {
-		if a.Time != b.Time {
-			return cmp.Compare(a.Time, b.Time)
+	return first, frames
+}
+
+// turnsIn sorts a second at a time, since sorting all at once would double the peak of an agent that learns.
+func (t *Traffic) turnsIn(span Span) []uint16 {
+	next, frames := t.starts(span)
+	turns := make([]uint16, 0, frames)
+	var second []int64
+	for from := span.From; len(turns) < frames; second = second[:0] {
+		to, resumes := min(from+can.Second, span.To), span.To
+		for stream, series := range t.Series {
+			for ; next[stream] < series.Len(); next[stream]++ {
+				time := series.Times[next[stream]]
+				if time >= to {
+					resumes = min(resumes, time)
+					break
+				}
+				second = append(second, int64(time-from)<<16|int64(stream))
+			}
 		}
-		return cmp.Compare(a.Stream, b.Stream)
-	})
-	return samples
+		Sort(second)
+		for _, frame := range second {
+			turns = append(turns, uint16(frame))
+		}
+		from = resumes
+	}
+	return turns
 }
 
 func (s *Series) within(span Span) (from, to int) {

@@ -71,8 +71,8 @@ func learn(traffic *detect.Traffic, bus *detect.Bus) (any, error) {
 		return nil, err
 	}
 	var frame can.Frame
-	for _, stretch := range traffic.Stretches() {
-		for _, sample := range stretch {
+	for span := range traffic.Whole {
+		for sample := range traffic.Stretch(span) {
 			traffic.Series[sample.Stream].Load(int(sample.Index), &frame)
 			w.ids.learn(uint16(sample.Stream))
 			w.payloads.learn(digest(&frame))

@@ -21,19 +21,20 @@ const MaxScore = 1 << 30
 // After so many windows in a row that stand out, frames are suspected, and then it is reported.
 const streakToSuspect, streakToReport = 2, 3
 
-// Windows yields the frames of each whole window of the traffic.
+// Windows yields the frames of each whole window of the traffic. Each lasts until the next.
 func Windows(traffic *detect.Traffic) iter.Seq[[]detect.Sample] {
 	return func(yield func([]detect.Sample) bool) {
-		for _, stretch := range traffic.Stretches() {
-			from := 0
-			for i, sample := range stretch {
-				if sample.Time-stretch[from].Time < Window {
-					continue
+		var window []detect.Sample
+		for span := range traffic.Whole {
+			window = window[:0]
+			for sample := range traffic.Stretch(span) {
+				if len(window) > 0 && sample.Time-window[0].Time >= Window {
+					if !yield(window) {
+						return
+					}
+					window = window[:0]
 				}
-				if !yield(stretch[from:i]) {
-					return
-				}
-				from = i
+				window = append(window, sample)
 			}
 		}
 	}
