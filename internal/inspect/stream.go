@@ -15,7 +15,7 @@ import (
 // Up to it, medians and counts of payloads are exact.
 const maxKept = 1 << 20
 
-// insertTogether is how many intervals wait for the maps. One at a time, each would miss the cache.
+// insertTogether is how many intervals wait for the tables. One at a time, each would miss the cache.
 const insertTogether = 64
 
 // stream gathers the statistics of one identifier.
@@ -26,27 +26,23 @@ type stream struct {
 	squares  float64 // of the intervals' distances from their mean
 	inWindow int64
 
-	intervals map[can.Micros]int64
-	precision int // significant bits of the keys of intervals
+	intervals table[int64] // by their length plus one
+	precision int          // significant bits of the keys of intervals
 
-	payloads    map[uint64]struct{} // hashes
-	sampling    int                 // only hashes that start with this many zeros are kept
+	payloads    table[struct{}] // hashes
+	sampling    int             // only hashes that start with this many zeros are kept
 	lastPayload uint64
 
-	// These are not yet in the maps.
-	newIntervals []can.Micros
+	// These are not yet in the tables.
+	newIntervals []uint64
 	newPayloads  []uint64
 }
 
 func newStream(first *trace.Record) *stream {
-	return &stream{
-		ID:        ID{Key: first.Key(), First: first.Time},
-		intervals: map[can.Micros]int64{}, precision: 64,
-		payloads: map[uint64]struct{}{},
-	}
+	return &stream{ID: ID{Key: first.Key(), First: first.Time}, precision: 64}
 }
 
-func (s *stream) kept() int { return len(s.intervals) + len(s.payloads) }
+func (s *stream) kept() int { return s.intervals.len + s.payloads.len }
 
 // add says how much more the stream now keeps.
 func (s *stream) add(record *trace.Record) int {
@@ -73,10 +69,10 @@ func (s *stream) add(record *trace.Record) int {
 func (s *stream) settle() int {
 	before := s.kept()
 	for _, interval := range s.newIntervals {
-		s.intervals[s.round(interval)]++
+		*s.intervals.at(s.keyOf(interval))++
 	}
 	for _, hash := range s.newPayloads {
-		s.payloads[hash] = struct{}{}
+		s.payloads.at(hash)
 	}
 	s.newIntervals, s.newPayloads = s.newIntervals[:0], s.newPayloads[:0]
 	return s.kept() - before
@@ -90,16 +86,16 @@ func (s *stream) addInterval(interval can.Micros) {
 	distance := float64(interval) - s.Mean
 	s.Mean += distance / float64(s.Frames)
 	s.squares += distance * (float64(interval) - s.Mean)
-	s.newIntervals = append(s.newIntervals, interval)
+	s.newIntervals = append(s.newIntervals, uint64(interval))
 }
 
-// round gives the middle of the values that share an interval's significant bits.
-func (s *stream) round(interval can.Micros) can.Micros {
-	dropped := max(0, bits.Len64(uint64(interval))-s.precision)
-	return interval>>dropped<<dropped | 1<<dropped>>1
+// keyOf rounds an interval to the middle of the values that share its significant bits.
+func (s *stream) keyOf(interval uint64) uint64 {
+	dropped := max(0, bits.Len64(interval)-s.precision)
+	return (interval>>dropped<<dropped | 1<<dropped>>1) + 1
 }
 
-// hashPayload has a fixed seed, so that estimates are the same on every run.
+// hashPayload has a fixed seed, so that estimates are the same on every run. It is never 0.
 func hashPayload(frame *can.Frame) uint64 {
 	const odd = 0x9E3779B97F4A7C15
 	hash := (uint64(frame.Len) + 1) * odd
@@ -109,26 +105,26 @@ func hashPayload(frame *can.Frame) uint64 {
 			hash = (hash ^ hash>>32) * odd
 		}
 	}
-	return hash
+	return hash | 1
 }
 
 // thin about halves the larger of what the stream keeps, and says how much less that is.
 func (s *stream) thin() int {
 	before := s.kept()
-	if len(s.payloads) >= len(s.intervals) {
+	if s.payloads.len >= s.intervals.len {
 		s.sampling++
-		sampled := make(map[uint64]struct{}, len(s.payloads)/2)
-		for hash := range s.payloads {
+		var sampled table[struct{}]
+		for hash := range s.payloads.all() {
 			if bits.LeadingZeros64(hash) >= s.sampling {
-				sampled[hash] = struct{}{}
+				sampled.at(hash)
 			}
 		}
 		s.payloads = sampled
 	} else {
 		s.precision = min(s.precision, bits.Len64(uint64(s.Max))) - 1
-		rounded := make(map[can.Micros]int64, len(s.intervals)/2)
-		for interval, count := range s.intervals {
-			rounded[s.round(interval)] += count
+		var rounded table[int64]
+		for key, count := range s.intervals.all() {
+			*rounded.at(s.keyOf(key - 1)) += count
 		}
 		s.intervals = rounded
 	}
@@ -148,7 +144,7 @@ func (s *stream) describe() ID {
 	}
 	id.Median = min(max(s.median(), float64(id.Min)), float64(id.Max))
 	id.MedianRounded = bits.Len64(uint64(id.Median)) > s.precision
-	id.Payloads, id.PayloadsEstimated = min(int64(len(s.payloads))<<s.sampling, id.Frames), s.sampling > 0
+	id.Payloads, id.PayloadsEstimated = min(int64(s.payloads.len)<<s.sampling, id.Frames), s.sampling > 0
 	id.Entropy = entropy(s.bytes[:])
 	return id
 }
@@ -157,11 +153,13 @@ func (s *stream) median() float64 {
 	intervals := s.Frames - 1
 	var passed int64
 	var lower can.Micros
-	for _, interval := range slices.Sorted(maps.Keys(s.intervals)) {
+	counts := maps.Collect(s.intervals.all())
+	for _, key := range slices.Sorted(maps.Keys(counts)) {
+		interval := can.Micros(key - 1)
 		if passed <= (intervals-1)/2 {
 			lower = interval
 		}
-		if passed += s.intervals[interval]; passed > intervals/2 {
+		if passed += counts[key]; passed > intervals/2 {
 			return (float64(lower) + float64(interval)) / 2
 		}
 	}
