@@ -153,10 +153,10 @@ func indexes(series *detect.Series, span detect.Span) (from, to int) {
 
 // measureGaps also returns the last pause.
 func measureGaps(series *detect.Series, period can.Micros, running []detect.Span) (h habit, pause detect.Span) {
-	gap := func(from, to can.Micros) {
+	gap := func(from, to can.Micros, whole bool) {
 		if to-from >= pauseOf(period) {
 			h.Pauses, pause = h.Pauses+1, detect.Span{From: from, To: to}
-		} else {
+		} else if whole { // One that is cut short may be the edge of anything.
 			h.Longest = max(h.Longest, to-from)
 		}
 	}
@@ -164,10 +164,10 @@ func measureGaps(series *detect.Series, period can.Micros, running []detect.Span
 		from, to := indexes(series, span)
 		last := span.From
 		for _, time := range series.Times[from:to] {
-			gap(last, time)
+			gap(last, time, last != span.From)
 			last = time
 		}
-		gap(last, span.To)
+		gap(last, span.To, false)
 		h.Watched += span.To - span.From
 	}
 	return h, pause
