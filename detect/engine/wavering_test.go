@@ -32,6 +32,20 @@ func (s *sender) until(end, period can.Micros, value uint64) {
 	}
 }
 
+func TestAShortEventMessageWithACounterIsNoFuzzing(t *testing.T) {
+	car, _ := rig.Drive(t, 2, 30*second)
+	flicker := func(gap, from can.Micros, level int) rig.Events {
+		var texts []string
+		for i := range 4 {
+			texts = append(texts, fmt.Sprintf("555#%02X%02XF0%02X", i<<6|(level+i%2)&15, level+i%2, i<<6|1))
+		}
+		return rig.Every(gap, from, from+12*gap*can.Micros(1+level/32), texts...)
+	}
+	profile := rig.Merge(car, flicker(2*second, 0, 0x11), rig.Frames(3100*ms, 700*ms, "555#0111F001")).Learn(t, learn.Options{})
+	events := rig.Merge(car, flicker(second/2, 0, 0x2D), flicker(25*ms, 15*second, 0x2D))
+	assert.Empty(t, events.Judge(t, profile, engine.Options{}).Alerts)
+}
+
 func TestASenderThatWaversIsNoAlert(t *testing.T) {
 	const from, until, end = 10 * second, 20 * second, 30 * second
 	car, _ := rig.Drive(t, 2, end)

@@ -152,7 +152,7 @@ func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion
 	}
 	excess := cost - st.limit()
 	w.wild.Add(excess >= wildCost, 8)
-	st.scrambles.Add(frame, s.Previous, novel > 0 && s.Previous != nil)
+	st.scrambles.Add(frame, s.Previous, s.Previous != nil && (strangers > 0 || novel > 0 && frame.Len >= detect.LongPayload))
 	s.Grounds = s.Grounds || st.scrambles.AreRandom() || strangers >= randomStrangers && st.isRandom(s)
 	st.follow(s, strangers, cost)
 	return detect.Suspicion(min(max(excess, 0)*int32(detect.Suspicious)/wildCost, int32(detect.Certain)-1))

@@ -206,8 +206,7 @@ func (st *stream) follow(frame, previous *can.Frame) {
 		st.headlong = min(st.headlong, 0)
 	}
 	st.headlong = min(max(st.headlong, -detect.Lull), 2*headlongRun)
-	// In a short payload, a counter and a checksum alone change every byte.
-	st.scrambles.Add(frame, previous, frame.Len >= 6)
+	st.scrambles.Add(frame, previous, frame.Len >= detect.LongPayload)
 }
 
 func (w *watcher) Explain(s *detect.Sighting, why *detect.Explanation) {

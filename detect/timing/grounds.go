@@ -109,7 +109,7 @@ func (st *stream) weigh(s *detect.Sighting, bus *quarrel) {
 	case st.rejected > 2 && 10*st.longestGap < 18*st.shortestGap:
 		st.contradictions, st.alone = 0, detect.At(now) // A second sender's frame would have split one of these even gaps.
 		return
-	case st.rejected > 2 && margin >= contradictionMargin && st.lowestMisfit <= s.Misfit(s.Frame):
+	case st.rejected > 2 && margin >= contradictionMargin && st.lowestMisfit <= s.Misfit(s.Frame)+contradictionMargin/2:
 		st.alone = detect.At(now)
 		return // The extra frames say the same now and then, as a noisy signal or a cycle of pages does.
 	case st.rejected <= 2 && st.alone.Within(st.period, now):
