@@ -37,19 +37,15 @@ func (l *lookup) ofByte(at int, value, before byte) int32 {
 
 // ofSteps is the sum for the steps of a payload's first length bytes.
 func (l *lookup) ofSteps(data, before *[can.MaxLen]byte, length uint8) (sum int32) {
-	const tops, lows = 0x8888888888888888, 0x0F0F0F0F0F0F0F0F
-	const lowPlaces, highPlaces = 0xE0C0A08060402000, 0xF0D0B09070503010
+	const tops = 0x8888888888888888
 	for i := range l.words {
 		a, b := binary.LittleEndian.Uint64(data[i&7*8:]), binary.LittleEndian.Uint64(before[i&7*8:])
-		// This subtracts nibble by nibble, then turns each step into its place in the word's numbers.
-		steps := ((a | tops) - b&^tops) ^ (a^^b)&tops
-		var at [16]uint8
-		binary.LittleEndian.PutUint64(at[:], steps&lows|lowPlaces)
-		binary.LittleEndian.PutUint64(at[8:], steps>>4&lows|highPlaces)
-		w := &l.words[i] // Unrolled, the lookups take half the time.
-		sum += int32(w[at[0]]) + int32(w[at[1]]) + int32(w[at[2]]) + int32(w[at[3]]) + int32(w[at[4]]) + int32(w[at[5]]) +
-			int32(w[at[6]]) + int32(w[at[7]]) + int32(w[at[8]]) + int32(w[at[9]]) + int32(w[at[10]]) + int32(w[at[11]]) +
-			int32(w[at[12]]) + int32(w[at[13]]) + int32(w[at[14]]) + int32(w[at[15]])
+		// This subtracts nibble by nibble. Unrolled, the lookups take half the time.
+		w, x := &l.words[i], ((a|tops)-b&^tops)^(a^^b)&tops
+		sum += int32(w[0x00+x&15]) + int32(w[0x10+x>>4&15]) + int32(w[0x20+x>>8&15]) + int32(w[0x30+x>>12&15]) +
+			int32(w[0x40+x>>16&15]) + int32(w[0x50+x>>20&15]) + int32(w[0x60+x>>24&15]) + int32(w[0x70+x>>28&15]) +
+			int32(w[0x80+x>>32&15]) + int32(w[0x90+x>>36&15]) + int32(w[0xA0+x>>40&15]) + int32(w[0xB0+x>>44&15]) +
+			int32(w[0xC0+x>>48&15]) + int32(w[0xD0+x>>52&15]) + int32(w[0xE0+x>>56&15]) + int32(w[0xF0+x>>60&15])
 	}
 	for at := int(length); at < l.length; at++ {
 		sum -= l.ofByte(at, data[at], before[at])
