@@ -18,6 +18,8 @@ const (
 	// shortestLesson is what is still worth keeping when the bus falls silent or the agent stops.
 	shortestLesson = 10 * can.Second
 	lessonMemory   = 3 << 20
+	// lessonGarbage is by how many percent the heap may outgrow its use while a lesson is worked in, which is its peak.
+	lessonGarbage = 10
 )
 
 // student feeds a learner all that raises no alert.
@@ -105,6 +107,7 @@ func (s *student) endLesson(endsTrip bool) <-chan struct{} {
 	s.pending, s.surprised = l, false
 	go func() {
 		defer close(l.done)
+		defer debug.SetGCPercent(debug.SetGCPercent(lessonGarbage))
 		var reports []learn.Report
 		if l.profile, reports, l.err = learner.Profile(); l.err == nil {
 			l.encoded, l.err = l.profile.Encode()
