@@ -55,18 +55,23 @@ def count_frames(trace: Path) -> int:
 
 
 @functools.cache
-def own_figures() -> dict[str, Any]:
-    return json.loads(output_of(CANIDS, "bench", "--json"))
+def own_figures(*settings: str) -> dict[str, Any]:
+    return json.loads(output_of("env", *settings, CANIDS, "bench", "--json"))
 
 
 def model(_: Path) -> None:
-    ours = own_figures()["model_step_ns"]
-    table("One model step, one thread", f"canids takes {ours:.0f} ns, with its {own_figures()['kernel']} kernel. A peer's time includes one call from Python.")
+    runs = [own_figures()]
+    if "AVX-512" in runs[0]["kernel"]:
+        runs.append(own_figures("GODEBUG=cpu.avx512vnni=off"))
+    ours = {run["kernel"]: run["model_step_ns"] for run in runs}
+    taken = " and ".join(f"{step:.0f} ns with its {kernel} kernel" for kernel, step in ours.items())
+    table("One model step, one thread", f"canids takes {taken}. A peer's time includes one call from Python.")
     peers = json.loads(output_of(sys.executable, BENCH / "step.py"))
     for peer, times in peers.items():
         best = min(times, key=times.get)
-        work = f"{peer}, best of {len(times)} configurations: {best}"
-        row(work, f"{times[best]:.0f} ns", times[best] / ours, "×", least=5 if peer.startswith("TFLite") else 25)
+        for kernel, step in ours.items():
+            work = f"{kernel} against {peer}, best of {len(times)} configurations: {best}"
+            row(work, f"{times[best]:.0f} ns", times[best] / step, "×", least=5 if peer.startswith("TFLite") else 25)
 
 
 def pipeline(_: Path) -> None:
