@@ -24,9 +24,12 @@ lint:
 	go vet -tags $(LINT_TAGS) ./...
 	golangci-lint run --build-tags $(LINT_TAGS) ./...
 
-.PHONY: model false-alarms
+.PHONY: model jury false-alarms
 model: build
 	bin/canids train --force -o model/embedded.json
+
+jury:
+	go run ./detect/structure/empanel -o detect/structure/jury.json
 
 # Each simulated vehicle is learned for two minutes, then driven for MINUTES with ignition cycles.
 FIRST ?= 20000

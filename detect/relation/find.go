@@ -58,20 +58,13 @@ func (s Shape) Likeness(other Shape) float64 {
 	return float64(sum)
 }
 
-// Slope is that of the line on which the changes of s and of its partner lie, as a Link has it.
-func (s Shape) Slope(partner Shape) int64 {
-	return int64(math.Copysign(s.length/partner.length, s.Likeness(partner)) * (1 << fraction))
-}
-
-// Strays is the furthest that the track strays from its partner at this slope.
-func (t Track) Strays(partner Track, slope int64) (furthest int64) {
-	var tracker Tracker
-	for i, level := range t {
-		if level == Unseen || partner[i] == Unseen {
-			tracker.Forget()
-		} else {
-			furthest = max(furthest, tracker.Update(Link{slope, math.MaxInt64}, level, partner[i]))
-		}
+// Link is the line along which the changes of s best follow those of its partner.
+func (s Shape) Link(partner Shape) Link {
+	likeness := s.Likeness(partner)
+	unexplained := math.Sqrt(max(1-likeness*likeness, 1.0/4096))
+	return Link{
+		Slope:     int64(likeness * s.length / partner.length * (1 << fraction)),
+		Closeness: int32(-8 * math.Log2(unexplained)),
+		Spread:    int32(unexplained*s.length/math.Sqrt(float64(len(s.changes)))) + 1,
 	}
-	return furthest
 }

@@ -9,52 +9,45 @@ import "canids/can"
 const Tick = 100 * can.Millisecond
 
 const (
-	fraction = 16 // the binary places of Link.Slope and of Tracker's sums
-	// memory is the logarithm of the ticks over which a difference is forgiven: about 25 s.
-	memory = 8
-	// patience is how many ticks a link may stay broken before the new difference is taken as normal.
-	patience = 300
-	// MaxSlope bounds a Link, so that no sum overflows.
+	fraction = 16 // the binary places of Link.Slope
+	// MaxSlope bounds a Link, so that no product overflows.
 	MaxSlope = 1 << (fraction + 12)
+	// Memory is how many ticks a Trail goes back.
+	Memory = 256
 )
 
 // Link says that a signal follows a partner.
 type Link struct {
 	// Slope is the signal's change for each of the partner's, in 65,536ths.
 	Slope int64 `json:"slope"`
-	// Tolerance is the furthest that the signal strayed while learning.
-	Tolerance int64 `json:"tolerance"`
+	// Spread is the usual change in a second that the partner does not account for, and Closeness
+	// by how much that is less than the signal's whole change, in eighths of a bit.
+	Spread    int32 `json:"spread"`
+	Closeness int32 `json:"closeness"`
 }
 
-// Tracker adds up the changes of a signal that its partner does not account for. The zero value is ready.
-type Tracker struct {
-	started           bool
-	level, partner    int32
-	residual, journey int64 // journey is the partner's recent change, in the signal's units
-	brokenFor         int32
+// Trail is a signal's level at each of the latest ticks, by the tick's number.
+type Trail [Memory]int32
+
+// Residual is the sum of a signal's changes that a partner does not account for.
+type Residual struct {
+	Own, Partner *Trail
+	Slope        int64
+	Now          uint8 // the latest tick
 }
 
-// Forget starts afresh, as is needed when either signal has been out of sight.
-func (t *Tracker) Forget() { t.started = false }
+// Between is how much it grew from so many ticks ago until fewer.
+func (r *Residual) Between(from, to int32) int64 {
+	early, late := r.Now-uint8(min(from, Memory-1)), r.Now-uint8(min(to, Memory-1))
+	return int64(r.Own[late]-r.Own[early]) - int64(r.Partner[late]-r.Partner[early])*r.Slope>>fraction
+}
 
-// Update takes the levels of the two signals at a tick, and returns how far the signal has strayed,
-// beyond what an error in the slope or the frames' different ages would explain.
-func (t *Tracker) Update(link Link, level, partner int32) (strayed int64) {
-	if !t.started || t.brokenFor > patience {
-		*t = Tracker{started: true, level: level, partner: partner}
+// Swing is the furthest that it was, over a span of ticks, from where it was at the span's late end.
+func (r *Residual) Swing(from, to int32) (furthest int64) {
+	for ago := to + 2; ago <= from; ago += 2 {
+		furthest = max(furthest, abs(r.Between(ago, to)))
 	}
-	expected := int64(partner-t.partner) * link.Slope
-	t.residual += int64(level-t.level)<<fraction - expected
-	t.journey += expected - t.journey>>memory
-	t.level, t.partner = level, partner
-	strayed = max(abs(t.residual)-abs(t.journey)/16-abs(expected), 0) >> fraction
-	// What is forgiven during an attack would come back as a difference when it ends.
-	if strayed > link.Tolerance {
-		t.brokenFor++
-	} else {
-		t.residual, t.brokenFor = t.residual-t.residual>>memory, 0
-	}
-	return strayed
+	return furthest
 }
 
 func abs(x int64) int64 { return max(x, -x) }

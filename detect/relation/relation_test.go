@@ -26,7 +26,7 @@ func speed(tick float64) float64 { return 2000 + 900*math.Sin(tick/60) + 300*mat
 func TestSignalsThatMoveTogetherAreAlikeWhateverTheirScaleAndOffset(t *testing.T) {
 	wheel, mirrored := track(1, speed).Shape(), track(2, func(tick float64) float64 { return 9000 - speed(tick)/2 }).Shape()
 	assert.Less(t, mirrored.Likeness(wheel), -0.99)
-	assert.InEpsilon(t, -1<<15, mirrored.Slope(wheel), 0.01)
+	assert.InEpsilon(t, -1<<15, mirrored.Link(wheel).Slope, 0.01)
 	assert.Greater(t, wheel.Turns, 8)
 }
 
@@ -38,27 +38,15 @@ func TestTwoSlowTrendsAreNotAlike(t *testing.T) {
 }
 
 func TestASlowDriftAddsUpWhereNoSingleStepShowsIt(t *testing.T) {
-	partner := track(1, speed)
-	honest := track(2, speed).Strays(partner, 1<<16)
-	drifting := track(2, func(tick float64) float64 { return speed(tick) + 2*max(tick-1000, 0) }).Strays(partner, 1<<16)
-	assert.Less(t, honest, int64(8))
-	assert.Greater(t, drifting, int64(150))
-}
-
-func TestAChangeWhileOutOfSightIsNoStraying(t *testing.T) {
-	moved := track(2, func(tick float64) float64 { return speed(tick) + 500*math.Floor(tick/600) })
-	assert.Greater(t, moved.Strays(track(1, speed), 1<<16), int64(400))
-	moved[600] = relation.Unseen
-	assert.Less(t, moved.Strays(track(1, speed), 1<<16), int64(8))
-}
-
-func TestABrokenLinkIsNotForgivenUntilItHasLastedHalfAMinute(t *testing.T) {
-	var tracker relation.Tracker
-	link := relation.Link{Slope: 1 << 16, Tolerance: 10}
-	tracker.Update(link, 0, 0)
-	for range 300 {
-		assert.EqualValues(t, 100, tracker.Update(link, 100, 0))
+	const now, began = 300, 100 // the trail has gone round by then
+	var own, partner relation.Trail
+	for tick := range now + 1 {
+		partner[tick%relation.Memory] = int32(speed(float64(tick)))
+		own[tick%relation.Memory] = 500 + 2*partner[tick%relation.Memory] + int32(3*max(tick-(now-began), 0))
 	}
-	tracker.Update(link, 100, 0)
-	assert.Zero(t, tracker.Update(link, 100, 0))
+	r := relation.Residual{Own: &own, Partner: &partner, Slope: 2 << 16, Now: now % relation.Memory}
+	assert.EqualValues(t, 3, r.Between(1, 0))
+	assert.EqualValues(t, 3*began, r.Between(began+50, 0))
+	assert.Zero(t, r.Swing(began+60, began))
+	assert.EqualValues(t, 3*60, r.Swing(60, 0))
 }

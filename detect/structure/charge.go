@@ -2,29 +2,27 @@ package structure
 
 import "canids/can"
 
-// hearing is how long the rest of the bus is given to show the same event.
-const hearing = 400 * can.Millisecond
+// sign is the evidence that something began at onset.
+type sign struct {
+	onset  can.Micros
+	points int32
+	// lasting is set if it still goes on.
+	lasting bool
+}
 
 // charge is the case against a stream.
 type charge struct {
 	sign
-	// usual is the points for its signals alone, after the excuse and before allowing for habit.
-	usual int32
 	// The signs that make it up.
-	garble, stall, slip, echo, signals, unsteady, excuse int32
+	garble, stall, slip, echo, plateau, signals, unsteady, excuse int32
 
 	echoing *panel
-	chief   *witness
-	// plateau is set if the chief only stands for its panel, all of whose signals stood still.
-	plateau bool
-	// began is when what the signals show started, and over is set if it has just ended.
-	began can.Micros
-	over  bool
+	// over is set if what the signals show has just ended.
+	over bool
 }
 
 // weigh adds up the stream's signs, less what the rest of the bus excuses.
 func (w *watcher) weigh(st *stream, now can.Micros) (c charge) {
-	signals := c.hearPanels(st, now, w.diary)
 	admit := func(s sign) int32 {
 		if s.points <= 0 || s.onset < st.trustedFrom || now-s.onset < hearing {
 			return 0
@@ -35,9 +33,10 @@ func (w *watcher) weigh(st *stream, now can.Micros) (c charge) {
 		return s.points
 	}
 	noted := func(s sign) sign {
-		w.diary.note(st.key, s.onset, s.points)
+		w.unusual.note(st.key, s.onset, s.points)
 		return s
 	}
+	signals := st.verdict.standing(now)
 	c.signals = admit(signals)
 	if st.stalled > 0 || st.slips[0].slip != inSequence {
 		c.stall, c.slip = admit(noted(st.stallSign(w.needed))), admit(noted(st.slipSign(now)))
@@ -50,68 +49,42 @@ func (w *watcher) weigh(st *stream, now can.Micros) (c charge) {
 	if unsteady := st.rhythm.unsteadiness(now, st.period); unsteady.points > 0 {
 		c.unsteady = admit(st.withPayload(noted(unsteady), signals))
 	}
-	if c.points = c.signals + c.stall + c.slip + c.garble + c.unsteady; c.points > 0 && c.points+c.echo >= w.needed-habitMargin {
-		c.over = c.signals > 0 && c.began != signals.onset && !signals.lasting
-		c.excuse = w.excuse(st, &c)
-		c.usual = c.signals - c.excuse
-		// However much one ID shows, two others in upheaval excuse it.
-		c.points = max(min(c.points, w.needed+2*(upheaval-ripple)-1)-c.excuse-min(st.habit.allowance, c.signals), 0)
+	for _, p := range st.panels {
+		if points := p.echoPoints(); points > c.echo {
+			c.echo, c.echoing = points, p
+		}
+		c.plateau = max(c.plateau, admit(p.plateauSign()))
 	}
+	if c.points = max(c.signals, c.plateau) + c.stall + c.slip + c.garble + c.unsteady; c.points > c.signals {
+		c.excuse = w.excuse(st, c.onset)
+		// However much one ID shows, two others in upheaval excuse it. The jury has heard of them already.
+		c.points = max(min(c.points, w.needed+2*(upheaval-ripple)-1)-c.excuse, c.signals)
+	}
+	c.over = c.signals > 0 && st.verdict.isEnding()
 	// No event in the vehicle makes it repeat itself.
 	c.points, c.lasting = c.points+c.echo, c.lasting || c.echo > 0
 	return c
 }
 
-// excuse asks the diary about the start of a charge, and about its end if it has one.
-func (w *watcher) excuse(st *stream, c *charge) int32 {
-	points, greatest := w.diary.excuse(st.key, st.period, c.onset)
-	if c.signals > 0 && c.onset-c.began > news {
-		earlier, itsGreatest := w.diary.excuse(st.key, st.period, c.began)
-		points, greatest = points+earlier, greatest+itsGreatest
-	}
-	// A sensor's noise does not stop because a copy of it in one other ID did: a careful forger changes both.
-	if c.signals > 0 && !c.plateau && c.chief.Noisy && (c.chief.halt > 0 || c.over) {
-		points -= greatest / 2
-	}
+func (w *watcher) excuse(st *stream, onset can.Micros) int32 {
+	points := w.unusual.excuse(st.key, st.period, onset)
 	// What stirs after an alert is as likely the attack's effect as its cause.
-	if apart := c.onset - st.upheld.onset; st.reported.Happened && max(apart, -apart) <= hearing {
+	if apart := onset - st.upheld.onset; st.reported.Happened && max(apart, -apart) <= hearing {
 		return min(points, st.upheld.points)
 	}
 	return points
 }
 
-// hearPanels returns the strongest sign that the stream's signals give, and takes note of any echo.
-func (c *charge) hearPanels(st *stream, now can.Micros, d diary) (strongest sign) {
-	for _, p := range st.panels {
-		if !p.live || len(p.witnesses) == 0 {
-			continue
-		}
-		if s, chief := p.testify(now, d); s.points > strongest.points {
-			if strongest, c.chief, c.began, c.plateau = s, chief, s.onset, false; s.onset == chief.jumpedAt && chief.ended.points > 0 {
-				c.began = chief.ended.onset
-			}
-		}
-		if s := p.plateauSign(now); s.points > strongest.points && p.timeOf(p.plateau.from) >= st.trustedFrom {
-			strongest, c.chief, c.began, c.plateau = s, p.lastToMove(), p.timeOf(p.plateau.from), true
-		}
-		if points := p.echoPoints(); points > c.echo {
-			c.echo, c.echoing = points, p
-		}
-	}
-	return strongest
-}
-
 // withPayload gives the sign of an unsteady clock, which proves nothing unless the payload changed as it began.
 func (st *stream) withPayload(unsteady, signals sign) sign {
 	const perBit, most = 4, 24
-	coincides := func(at can.Micros) bool { return max(at-unsteady.onset, unsteady.onset-at) <= 2*st.period }
 	for _, p := range st.panels {
-		if p.switches.flipped > 0 && coincides(p.switches.thrown) {
-			unsteady.points += min(perBit*p.switches.flipped, most)
+		if flipped := p.switches.thrownNear(unsteady.onset, 2*st.period); flipped > 0 {
+			unsteady.points += min(perBit*flipped, most)
 			return unsteady
 		}
 	}
-	if signals.points > 0 && coincides(signals.onset) {
+	if apart := signals.onset - unsteady.onset; signals.points > 0 && max(apart, -apart) <= 2*st.period {
 		return unsteady
 	}
 	return sign{}

@@ -12,6 +12,8 @@ const (
 	upheaval = 32
 	// ripple is what streams do all the time. Only the points beyond it count.
 	ripple = 6
+	// One event shows in several streams together, but ECUs follow a key's turn in stages.
+	together, inStages = 150 * can.Millisecond, 3 * can.Second
 )
 
 // diary records, for each tick, the streams that did something unusual. A real event, such as the
@@ -41,6 +43,13 @@ func (s *stirs) add(key can.Key, points int32) {
 	s[at].key, s[at].points = key, points
 }
 
+func (s stirs) total() (points int32) {
+	for _, stir := range s {
+		points += stir.points
+	}
+	return points
+}
+
 func (d diary) note(key can.Key, at can.Micros, points int32) {
 	if points <= ripple {
 		return
@@ -67,17 +76,17 @@ func (d diary) others(key can.Key, at, reach can.Micros) (found stirs) {
 	return found
 }
 
-// excuse is the points that the rest of the bus takes off a stream's sign that began at onset,
-// and how many of them come from one stream.
-func (d diary) excuse(key can.Key, period, onset can.Micros) (points, greatest int32) {
-	// ECUs follow a key's turn in stages, over seconds.
-	const together, inStages = 150 * can.Millisecond, 3 * can.Second
-	for _, stir := range d.others(key, onset, together+min(period, slowestPage)) {
-		points, greatest = points+stir.points, max(greatest, stir.points)
-	}
+// alongside are the others that stirred together with a stream of some period.
+func (d diary) alongside(key can.Key, period, at can.Micros) stirs {
+	return d.others(key, at, together+min(period, slowestPage))
+}
+
+// excuse is the points that the rest of the bus takes off a stream's sign that began at onset.
+func (d diary) excuse(key can.Key, period, onset can.Micros) (points int32) {
+	points = d.alongside(key, period, onset).total()
 	around := d.others(key, onset, inStages)
 	for _, stir := range around[1:] {
 		points += max(stir.points-upheaval/4, 0)
 	}
-	return points, greatest
+	return points
 }

@@ -15,7 +15,7 @@ const (
 	maxTicks = 6000
 	maxNodes = 1024
 	// Signals with this likeness are partners, and with that one they are one witness.
-	partnerLikeness = 0.95
+	partnerLikeness = 0.6
 	familyLikeness  = 0.8
 	// leastTurns keeps two signals that each rose once from being taken for partners.
 	leastTurns = 4
@@ -86,7 +86,11 @@ func (g *graph) link() {
 			if j < i && other.Key == n.Key && other.Page == n.Page && likeness >= familyLikeness {
 				n.signal.Family = other.signal.Family
 			}
-			if p, found := n.follow(other, likeness); j != i && found {
+			// A takeover may move all the signals of one ID together, so partners are of others.
+			if other.Key == n.Key {
+				continue
+			}
+			if p, found := n.follow(other, likeness); found {
 				candidates = append(candidates, p)
 			}
 		}
@@ -94,26 +98,20 @@ func (g *graph) link() {
 	}
 }
 
-// follow makes a link to other, or tests the one that the profile has. Its slope never changes and its
-// tolerance has a limit, so that no slow drift can teach the profile to accept it.
+// follow makes a link to other, or tests the one that the profile has. Its slope and its spread never
+// change, so that no slow drift can teach the profile to accept it.
 func (n *node) follow(other *node, likeness float64) (p partner, found bool) {
-	known := slices.IndexFunc(n.signal.Partners, func(p partner) bool { return p.isAt(other.address) })
-	if known >= 0 {
-		p := &n.signal.Partners[known]
-		p.address = other.address
-		strays := n.track.Strays(other.track, p.Slope)
-		if p.Tolerance = min(max(p.Tolerance, strays), p.Limit); strays > p.Limit && likeness < familyLikeness && other.shape.Turns >= leastTurns {
+	lively := min(n.shape.Turns, other.shape.Turns) >= leastTurns
+	if known := slices.IndexFunc(n.signal.Partners, func(p partner) bool { return p.isAt(other.address) }); known >= 0 {
+		if n.signal.Partners[known].address = other.address; lively && likeness < partnerLikeness/2 {
 			n.signal.Partners = slices.Delete(n.signal.Partners, known, known+1)
 		}
-		return partner{}, false
-	}
-	if likeness < partnerLikeness || min(n.shape.Turns, other.shape.Turns) < leastTurns {
 		return p, false
 	}
-	p = partner{address: other.address, Link: relation.Link{Slope: n.shape.Slope(other.shape)}}
-	// Neither signal is finer than its own steps.
-	p.Tolerance = n.track.Strays(other.track, p.Slope) + int64(n.signal.Step) + max(p.Slope, -p.Slope)>>16
-	p.Limit = 2 * p.Tolerance
+	if likeness < partnerLikeness || !lively {
+		return p, false
+	}
+	p = partner{other.address, n.shape.Link(other.shape)}
 	return p, !p.isImpossible()
 }
 
@@ -122,14 +120,8 @@ func (a address) isAt(other address) bool {
 	return a.Key == other.Key && a.Page == other.Page && a.Bits.Byte == other.Bits.Byte && a.Bits.Shift == other.Bits.Shift
 }
 
-// choose fills the signal's free places with the closest partners, from other IDs if there are any,
-// since a takeover moves its own ID's signals together.
+// choose fills the signal's free places with the closest partners.
 func (n *node) choose(candidates []partner) {
-	isOwn := func(p partner) bool { return p.Key == n.Key }
-	slices.SortStableFunc(candidates, func(a, b partner) int { return cmp.Compare(a.Tolerance, b.Tolerance) })
-	all := slices.Concat(n.signal.Partners, candidates)
-	if foreign := slices.DeleteFunc(slices.Clone(all), isOwn); len(foreign) > 0 {
-		all = foreign
-	}
-	n.signal.Partners = all[:min(len(all), maxPartners)]
+	slices.SortStableFunc(candidates, func(a, b partner) int { return cmp.Compare(b.Closeness, a.Closeness) })
+	n.signal.Partners = append(n.signal.Partners, candidates[:min(len(candidates), maxPartners-len(n.signal.Partners))]...)
 }

@@ -9,8 +9,8 @@ import (
 const (
 	// enough points for an alert, at normal sensitivity and after two minutes' learning.
 	enough = 40
-	// loneJump is the most that a jump earns by its sharpness. A change of gear that learning missed gives that.
-	loneJump = 30
+	// beyondDoubt is the jury's odds that are enough, in eighths of a nat.
+	beyondDoubt = 32
 	// switchPoints are for a switch that is thrown.
 	switchPoints = 10
 	// agingTicks is how long it takes, at least, for values newly reached to become usual.
@@ -40,14 +40,17 @@ func (w *watcher) Poll(s *detect.Sighting) {
 	}
 	w.nextTick = max(w.nextTick, now-relation.Tick/2) + relation.Tick
 	w.ticks++
-	aging := w.ticks%agingTicks == 0
+	w.woke = s.Woke
+	for _, witness := range w.witnesses {
+		witness.trail[w.ticks%relation.Memory] = witness.level
+	}
 	for _, st := range w.streams {
 		if st == nil || !st.heard {
 			continue
 		}
 		st.trustedFrom = max(st.trustedFrom, w.trustedFrom)
 		if now-st.last > 3*st.period+relation.Tick {
-			w.diary.note(st.key, st.last+st.period, upheaval)
+			w.unusual.note(st.key, st.last+st.period, upheaval)
 			st.distrust(now)
 			st.heard, st.alarmed = false, false
 			continue
@@ -56,11 +59,9 @@ func (w *watcher) Poll(s *detect.Sighting) {
 			st.garbled = 0
 		}
 		for _, p := range st.panels {
-			p.tick(now, aging, w.diary)
+			p.tick(now, &w.court)
 		}
-		c := w.weigh(st, now)
-		st.alarmed = c.points >= w.needed
-		st.habit.follow(now, c.usual-w.needed)
+		st.alarmed = w.weigh(st, now).points >= w.needed
 	}
 }
 
@@ -73,9 +74,6 @@ func (w *watcher) judge(st *stream, frame *can.Frame) (forged bool) {
 	// A sign that is over is told once.
 	if (c.lasting || !st.reported.Happened || c.onset > st.reported.Time) && st.reported.Due(frame.Time) {
 		st.upheld = sign{onset: c.onset, points: c.excuse}
-		if c.stall+c.slip+c.garble+c.echo == 0 {
-			st.habit.tell(frame.Time)
-		}
 		w.report(c.finding(st, frame))
 	}
 	if c.over {

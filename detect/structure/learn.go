@@ -50,7 +50,7 @@ func learn(traffic *detect.Traffic, bus *detect.Bus) (any, error) {
 		messages[series.Key] = m
 	}
 	l.graph.link()
-	setLimits(l.feats, l.diary)
+	setRecords(l.feats, l.diary)
 	return messages, nil
 }
 

@@ -14,8 +14,8 @@ const (
 	haltWindow = 8 * can.Second
 	// settleTime is the longest wait for the steps after a jump.
 	settleTime = 300 * can.Millisecond
-	// shortestLull is longer than the steps of a gear change or a diagnostic routine.
-	shortestLull = 700 * can.Millisecond
+	// shortestLull is the least that a signal must stand still for, to be heard.
+	shortestLull = 500 * can.Millisecond
 	// unit is 1 in the running figures, which are finer than a frame or a step.
 	unit = 16
 )
@@ -25,7 +25,7 @@ type tempo struct{ window, settle, lull int32 }
 
 func newTempo(period can.Micros) tempo {
 	period = max(period, can.Millisecond)
-	return tempo{window: int32(max(haltWindow/period, 4)), settle: int32(max(settleTime/period, 1)), lull: int32(shortestLull / period)}
+	return tempo{window: int32(max(haltWindow/period, 4)), settle: int32(max(settleTime/period, 1)), lull: int32(max(shortestLull/period, 2))}
 }
 
 // pulse follows how often something changes. Its clock is the count of a page's frames.
@@ -38,13 +38,23 @@ func (p *pulse) beat(now int32, t tempo) {
 	p.changed, p.pace = now, max(min(now-p.changed, t.window)*unit, p.pace-p.pace/8)
 }
 
-// stillness is for how long there has been no change against the pace before, in eighths of a bit.
-func (p *pulse) stillness(now int32, t tempo) int32 {
-	return detect.Log2(int64(min(now-p.changed, t.window))*unit) - detect.Log2(int64(p.pace))
+// isStill reports whether the wait for the next change is long enough to be a lull.
+func (p *pulse) isStill(now int32, t tempo) bool {
+	return now-p.changed >= t.lull && (now-p.changed)*unit >= 2*p.pace
 }
 
-// isStill is a quick test of whether stillness is worth asking for.
-func (p *pulse) isStill(now int32) bool { return (now-p.changed)*unit >= 2*p.pace }
+// wait is the stretch from a pulse's last change until a later frame.
+type wait struct {
+	pulse
+	until int32
+}
+
+func (w wait) frames() int32 { return w.until - w.changed }
+
+// stillness sets the wait against the pace before it, in eighths of a bit.
+func (w wait) stillness(t tempo) int32 {
+	return detect.Log2(int64(min(w.frames(), t.window))*unit) - detect.Log2(int64(w.pace))
+}
 
 // motion follows one signal.
 type motion struct {
@@ -57,28 +67,21 @@ type motion struct {
 	momentum   int32 // the mean of the last few, in units
 	brisk      int32 // signal.Brisk
 	pulse
-	pending jump
-	cliff   cliff
-	landed  int32 // when it last made a jump that stood alone
+	pending deed // a jump that has yet to show that it stood alone
+	woke    deed // the step that ended its last lull
 	*signal
 }
 
-// jump is a step much larger than those before it. If it is also much larger than those after, it
-// stood alone, which nothing with inertia does.
-type jump struct {
-	size     int32 // 0 for none
-	step     int32
-	from, to int32
-	around   int32 // the largest step near it
-	at       int32
-	// waited is for how many frames the signal had stood still, and halt how abruptly.
-	waited, halt int32
-}
-
-// undoes reports whether the two jumps are an offset being added and taken away.
-func (j jump) undoes(earlier jump) bool {
-	left := j.step + earlier.step
-	return max(left, -left) <= j.around+earlier.around+j.size/16
+// deed is a wait and the step that ended it, if any has. A jump is a step much larger than those
+// before it. If it is also much larger than those after, it stood alone, which nothing with inertia does.
+type deed struct {
+	wait
+	step, size int32 // size is for each frame that the step spans
+	from, to   int32
+	// around is the largest step near it, and after the largest of those that followed.
+	around, after int32
+	// entry is the step that began the wait, and momentum the signal's at that time.
+	entry, momentum int32
 }
 
 func newMotion(s *signal) motion {
@@ -87,7 +90,18 @@ func newMotion(s *signal) motion {
 
 // restart takes a value that does not follow from the last.
 func (m *motion) restart(raw, now int32, t tempo) {
-	m.raw, m.pulse, m.recent, m.momentum, m.pending = raw, pulse{now, t.window * unit}, m.brisk, unit, jump{}
+	m.raw, m.pulse, m.recent, m.momentum, m.pending = raw, pulse{now, t.window * unit}, m.brisk, unit, deed{}
+}
+
+// standing is the deed of having stayed put until now.
+func (m *motion) standing(now int32) deed {
+	return deed{wait: wait{m.pulse, now}, from: m.raw, to: m.raw, around: m.recent, entry: m.step, momentum: m.momentum}
+}
+
+func (m *motion) stepping(raw, step, size, now int32) deed {
+	d := m.standing(now)
+	d.to, d.step, d.size = raw, step, size
+	return d
 }
 
 // move takes a new value, so many slots after the last, and returns its step.
@@ -104,15 +118,20 @@ func (m *motion) move(raw, now, slots int32, t tempo) int32 {
 	if slots > 1 {
 		size = (size + slots - 1) / slots
 	}
+	if m.isStill(now, t) {
+		m.woke = m.stepping(raw, step, size, now)
+	}
 	switch p := &m.pending; {
 	case size >= 2*m.recent+1 && size > p.size:
-		*p = jump{size: size, step: step, from: m.raw, to: raw, around: max(m.recent, p.size), at: now, waited: now - m.changed, halt: m.abruptness(now, t)}
+		around := max(m.recent, p.size)
+		*p = m.stepping(raw, step, size, now)
+		p.around = around
 		if m.pace > t.settle*unit {
 			// Its next step would come too late to show whether this one stood alone.
 			p.around = max(p.around, m.Step)
 		}
 	case p.size > 0:
-		p.around = max(p.around, size)
+		p.around, p.after = max(p.around, size), max(p.after, size)
 	default:
 		m.recent = max(size, m.recent-(m.recent+7)/8)
 	}
@@ -131,28 +150,20 @@ func (m *motion) widen(raw, step int32) {
 }
 
 // settle returns the pending jump once enough has followed to show that it stood alone.
-func (m *motion) settle(now int32, t tempo) (alone jump, found bool) {
-	if now-m.pending.at < min(3+2*m.pace/unit, t.settle) {
+func (m *motion) settle(now int32, t tempo) (alone deed, found bool) {
+	if now-m.pending.until < min(3+2*m.pace/unit, t.settle) {
 		return alone, false
 	}
-	alone, m.pending = m.pending, jump{}
+	alone, m.pending = m.pending, deed{}
 	if alone.size < 2*alone.around {
 		m.recent = max(alone.size, alone.around)
 		return alone, false
 	}
-	m.landed = alone.at
-	return alone, !m.isFlag(alone)
-}
-
-// isFlag reports whether a jump is only the top bit or the next changing, which may be a flag that
-// was taken for part of the number.
-func (m *motion) isFlag(j jump) bool {
-	half := (m.bits.Top() + 1) / 2
-	return m.bits.Width > 4 && (half-j.size <= 2*j.around || max(j.size-half/2, half/2-j.size) <= j.around)
+	return alone, true
 }
 
 // sharpness sets a jump against the steps around it and the signal's brisk ones, in eighths of a bit.
-func (m *motion) sharpness(j jump) int32 {
+func (m *motion) sharpness(j *deed) int32 {
 	around := int64(max(j.around, m.Grain))
 	if !m.Total && !m.isMeasurement() {
 		around = max(around, int64(m.Step)) // It leaps about as a rule, however calm it was just now.
@@ -161,9 +172,9 @@ func (m *motion) sharpness(j jump) int32 {
 }
 
 // abruptness is stillness, and more for having stopped from large steps. What slows down ends on small ones.
-func (m *motion) abruptness(now int32, t tempo) int32 {
-	stillness := m.stillness(now, t)
-	return stillness + min(detect.Log2(int64(m.momentum/unit/m.Grain))/2, stillness/2)
+func (m *motion) abruptness(d *deed, t tempo) int32 {
+	stillness := d.stillness(t)
+	return stillness + min(detect.Log2(int64(d.momentum/unit/m.Grain))/2, stillness/2)
 }
 
 // value leaves out the bits that the signal is not known to use.
@@ -178,12 +189,8 @@ func isBlank(field layout.Bits, raw int32) bool {
 }
 
 // isDefault reports whether a value is one that signals fall back to.
-func (m *motion) isDefault(raw int32) bool { return m.value(raw) == 0 || m.restsAt(raw) }
-
-// wasLearned reports whether a value lies in the range that learning saw.
-func (m *motion) wasLearned(raw int32) bool {
-	offset := m.bits.Step(m.Centre, raw)
-	return offset >= m.Low && offset <= m.High
+func (m *motion) isDefault(raw int32) bool {
+	return m.value(raw) == 0 || m.restsAt(raw) || isBlank(m.bits, raw)
 }
 
 // isMeasurement leaves out totals, and what leaps about its range as the entries of a table do.

@@ -46,33 +46,45 @@ func (p *panel) follow(frame *can.Frame, w *watcher) {
 		p.restart(&frame.Data)
 		p.switches.restart(&frame.Data)
 		for i := range p.witnesses {
-			p.witnesses[i].forget()
+			p.witnesses[i].rested = frame.Time
 		}
 	} else {
 		p.advance(&frame.Data, slotsIn(frame.Time-p.last, p.period))
 		if p.switches.follow(&frame.Data, frame.Time) {
-			w.diary.note(p.stream.key, frame.Time, switchPoints)
+			w.unusual.note(p.stream.key, frame.Time, switchPoints)
 			p.stream.novelty.suspect(frame.Time)
 		}
 	}
 	p.last, p.live = frame.Time, true
 	if p.settling {
-		p.settle(func(index int, alone jump) { p.witnesses[index].jumped(alone, w.diary) })
+		p.settle(func(index int, alone deed) { p.witnesses[index].jumped(alone, &w.journal) })
 	}
 }
 
 // tick does what needs doing only ten times a second.
-func (p *panel) tick(now can.Micros, aging bool, d diary) {
+func (p *panel) tick(now can.Micros, c *court) {
 	if now < p.stream.trustedFrom {
 		p.echo.lose()
 	}
 	for i := range p.witnesses {
 		w := &p.witnesses[i]
-		if w.noteRest(now, d); aging {
+		if w.tick(now, c); c.ticks%agingTicks == 0 {
 			w.usual, w.aging = w.aging, w.seen
 		}
-		if len(w.links) > 0 {
-			w.compare(now)
-		}
 	}
+}
+
+// isLull reports whether a deed's wait was long, and began when the stream could be trusted.
+func (p *panel) isLull(d *deed) bool {
+	return d.frames() >= p.tempo.lull && p.timeOf(d.changed) >= p.stream.trustedFrom
+}
+
+func (p *panel) echoPoints() int32 {
+	const chance = 32
+	if !p.live || p.now-p.echo.at > p.tempo.settle {
+		return 0
+	}
+	// A page that repeated much while learning may repeat far more in a longer drive.
+	learned := min(p.Echo, 1024)
+	return min(max(p.echo.news-chance-learned-learned*learned/16, 0)/2, 4*enough)
 }

@@ -29,10 +29,10 @@ func (c *charge) finding(st *stream, frame *can.Frame) detect.Finding {
 	say(c.unsteady, "the gaps between its frames became unsteady just as its payload changed")
 	var place layout.Bits
 	switch {
-	case c.signals > 0 && c.plateau:
-		clauses = append(clauses, c.chief.panel.accountForPlateau())
 	case c.signals > 0:
-		clauses, place = append(clauses, c.chief.account()), c.chief.bits
+		clauses, place = append(clauses, st.verdict.account()), st.verdict.chief.bits
+	case c.plateau > 0:
+		say(c.plateau, "its signals jumped together and have all stood still for %.1f s", (frame.Time - c.onset).Seconds())
 	case c.garble > 0:
 		place = st.Checksum.Bits
 	case c.stall+c.slip > 0:
@@ -48,38 +48,30 @@ func (c *charge) finding(st *stream, frame *can.Frame) detect.Finding {
 	}
 }
 
-func (p *panel) accountForPlateau() string {
-	if p.plateau.open {
-		return fmt.Sprintf("its signals jumped together and have all stood still for %.1f s", (p.last - p.timeOf(p.plateau.from)).Seconds())
-	}
-	return fmt.Sprintf("its signals all stood still for %.1f s and then jumped together", (p.timeOf(p.plateau.to) - p.timeOf(p.plateau.from)).Seconds())
-}
-
-// account says what the signal did.
-func (w *witness) account() string {
-	p := w.panel
+// account says what the signal did, and what else told against it.
+func (v *verdict) account() string {
+	w, d := v.chief, &v.deed
+	p, lulled := w.panel, w.panel.isLull(d)
+	jumped := func(j *deed) string { return fmt.Sprintf("jumped from %d to %d", w.value(j.from), w.value(j.to)) }
 	var deeds []string
-	if w.jumpPoints > 0 && w.sign.onset == w.jumpedAt {
-		if waited := can.Micros(w.jump.waited) * p.period; w.ended.points > 0 && waited >= shortestLull {
-			deeds = append(deeds, fmt.Sprintf("stood still for %.1f s", waited.Seconds()))
-		}
-		deeds = append(deeds, fmt.Sprintf("jumped from %d to %d, where its steps are of about %d", w.value(w.jump.from), w.value(w.jump.to), w.Step))
+	if entry := w.jumpNear(d.changed); lulled && entry != nil && entry.until != d.until {
+		deeds = append(deeds, jumped(entry))
 	}
-	if w.halt > 0 || deeds == nil {
-		deeds = append(deeds, fmt.Sprintf("has stood at %d for %.1f s", w.value(w.raw), (p.last-p.timeOf(w.changed)).Seconds()))
+	switch {
+	case v.lasting:
+		deeds = append(deeds, fmt.Sprintf("has stood at %d for %.1f s", w.value(d.from), (p.last-v.onset).Seconds()))
+	case lulled:
+		deeds = append(deeds, fmt.Sprintf("stood still for %.1f s", (can.Micros(d.frames())*p.period).Seconds()))
 	}
-	if w.strayedLately > ripple {
-		deeds = append(deeds, fmt.Sprintf("parted from %s of %s, which it follows", w.nearest.bits, w.nearest.panel.stream.key))
+	if !v.lasting {
+		deeds = append(deeds, jumped(d))
 	}
-	text := fmt.Sprintf("the signal in %s %s", w.bits, strings.Join(deeds, " and "))
-	others := -1
-	for i := range p.witnesses {
-		if p.witnesses[i].sides(w) {
-			others++
-		}
+	text := fmt.Sprintf("the signal in %s %s, where its steps are of about %d", w.bits, strings.Join(deeds, " and "), w.Step)
+	if c := w.companyIn(d, lulled); c.jumped.voices+c.jumpedIn.voices+c.halted.voices > 0 {
+		text += fmt.Sprintf("; %d more of its signals broke off at the same moment", max(c.jumped.voices, c.jumpedIn.voices, c.halted.voices))
 	}
-	if others > 0 {
-		text += fmt.Sprintf(", and %d more of its signals broke off at the same moment", others)
+	if v.left != nil {
+		text += fmt.Sprintf("; it parted from %s of %s, which it follows", v.left.bits, v.left.panel.stream.key)
 	}
 	return text
 }

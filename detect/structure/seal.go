@@ -81,6 +81,18 @@ func (m *message) keepsConstants(data *layout.Payload, other layout.Mask) bool {
 	return true
 }
 
+// wakesFromIdle reports whether the content changed, in a message that has no more than a few flags.
+func (m *message) wakesFromIdle(before, data *layout.Payload) bool {
+	const fewBits = 8
+	content, envelope := m.Moving, m.Mask()
+	changed := false
+	for word := range content {
+		content[word] &^= envelope[word]
+		changed = changed || (layout.Word(before, word)^layout.Word(data, word))&content[word] != 0
+	}
+	return changed && content.Shared(content) <= fewBits
+}
+
 // followChecksum counts different payloads only: a sender that is starting up may repeat a blank one.
 func (s *seal) followChecksum(before, data *layout.Payload, now can.Micros, err uint16, wrong bool) {
 	if s.garbled == 0 {
@@ -102,8 +114,8 @@ func (s *seal) followCounters(before, data *layout.Payload, gap can.Micros, offS
 		still := s.standsStill(before, data)
 		switch {
 		case s.steady <= steadyFrames || s.slip != inSequence || s.stalled > 0:
-		case !s.keepsConstants(data, layout.MaskOf(before)):
-			// What counted may be a checksum, which a flag that never moved before has now shifted.
+		case !s.keepsConstants(data, layout.MaskOf(before)) || s.wakesFromIdle(before, data):
+			// What counted may be a checksum, which a flag has now shifted.
 		case still || !s.offSequence(before, data, 2):
 			s.slip, s.slipAge = nudged, 0
 		default:

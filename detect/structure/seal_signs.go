@@ -5,6 +5,7 @@ import (
 
 	"canids/can"
 	"canids/detect/layout"
+	"canids/detect/relation"
 )
 
 const (
@@ -23,6 +24,10 @@ type slipSign struct {
 func (st *stream) stallSign(needed int32) sign {
 	const leastFrames = 5
 	if st.stalled < leastFrames+2*st.Stall || st.stalled > int32(grudge/st.period) && !st.alarmed {
+		return sign{}
+	}
+	// If other IDs stopped with it, their lulls take this long to show.
+	if can.Micros(st.stalled)*st.period < shortestLull+2*relation.Tick {
 		return sign{}
 	}
 	points := needed + toSpare
@@ -65,8 +70,9 @@ func (st *stream) garbleSign(needed int32) sign {
 		return sign{}
 	}
 	points := needed + toSpare
-	// A sum that failed now and then while learning may be of a family that is only much like it.
-	if st.Checksum.Guessed || st.Garble > 0 && !st.Checksum.IsCRC() {
+	// A sum that failed now and then while learning may be of a family that is only much like it,
+	// and a CRC that did so in a few frames may have fitted by chance.
+	if st.Checksum.Guessed || st.Garble > 0 && (!st.Checksum.IsCRC() || st.Frames < wellSeen) {
 		points = enough / 2
 	}
 	return sign{st.garbledFrom, points, st.lastErr != 0}

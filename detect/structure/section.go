@@ -14,7 +14,7 @@ import (
 // Limits on what is kept of one field.
 const (
 	maxRests    = 6
-	maxPartners = 3
+	maxPartners = 4
 	maxStates   = 8
 	// maxAmount bounds every learned number, so that none overflows in use.
 	maxAmount = 1 << 24
@@ -46,10 +46,9 @@ type page struct {
 	Every int32 `json:"every"`
 	// Busy are the bits that change too often to be switches.
 	Busy layout.Mask `json:"busy,omitzero"`
-	// Halt is the longest stillness of all its signals together, Plateau the steepest, and Echo the
-	// most that they repeated of their own past. All are in eighths of a bit.
-	Halt         int32         `json:"halt,omitempty"`
-	Plateau      int32         `json:"plateau,omitempty"`
+	// Lulls are the stillest of all its signals together, and Echo the most that they repeated of
+	// their own past, in eighths of a bit.
+	Lulls        record        `json:"lulls,omitzero"`
 	Echo         int32         `json:"echo,omitempty"`
 	Signals      []*signal     `json:"signals,omitempty"`
 	Enumerations []enumeration `json:"enumerations,omitempty"`
@@ -77,12 +76,8 @@ type signal struct {
 	Brisk int32 `json:"brisk"`
 	// Rests are values at which it stays.
 	Rests []int32 `json:"rests,omitempty"`
-	// Drop is its sharpest jump to or from zero or a rest, and Leap its sharpest other. Halt is its most
-	// abrupt away from a rest, and Ledge the same for those next to a jump. All are in eighths of a bit.
-	Drop  int32 `json:"drop,omitempty"`
-	Leap  int32 `json:"leap,omitempty"`
-	Halt  int32 `json:"halt,omitempty"`
-	Ledge int32 `json:"ledge,omitempty"`
+	// Records are the most that it did, less what the rest of the bus excused.
+	Records precedents `json:"records,omitzero"`
 	// Noisy is set if it keeps changing direction, as a live sensor does and a filter or a demand need not.
 	Noisy bool `json:"noisy,omitempty"`
 	// Total is set if it only goes one way, and round, as a clock or a count of wheel pulses does.
@@ -102,8 +97,6 @@ type address struct {
 type partner struct {
 	address
 	relation.Link
-	// Limit is as far as extending the profile may widen the tolerance.
-	Limit int64 `json:"limit"`
 }
 
 func readSection(bus *detect.Bus) (section, error) {
@@ -134,19 +127,19 @@ func (m *message) check() error {
 }
 
 func (p *page) isSound(m *message) bool {
-	sound := inRange(p.Number, p.Every-1, p.Halt, p.Plateau, p.Echo) && p.Number <= m.Selector.Top() && len(p.Signals) <= 3*m.Length
+	sound := inRange(p.Number, p.Every-1, p.Echo) && p.Number <= m.Selector.Top() && len(p.Signals) <= 3*m.Length
 	for _, e := range p.Enumerations {
 		sound = sound && e.Bits.Fits(m.Length) && len(e.States) <= maxStates
 	}
 	for _, s := range p.Signals {
-		sound = sound && s != nil && s.Bits.Fits(m.Length) && s.Wide.Fits(m.Length) && inRange(s.Changes, s.Centre, -s.Low, s.High, s.Grain-1, s.Step-1, s.Brisk-1, s.Drop, s.Leap, s.Halt, s.Ledge) &&
+		sound = sound && s != nil && s.Bits.Fits(m.Length) && s.Wide.Fits(m.Length) && inRange(s.Changes, s.Centre, -s.Low, s.High, s.Grain-1, s.Step-1, s.Brisk-1) &&
 			len(s.Rests) <= maxRests && len(s.Partners) <= maxPartners && !slices.ContainsFunc(s.Partners, partner.isImpossible)
 	}
 	return sound
 }
 
 func (p partner) isImpossible() bool {
-	return p.Slope < -relation.MaxSlope || p.Slope > relation.MaxSlope || p.Tolerance < 1 || p.Tolerance > p.Limit || p.Limit > maxAmount
+	return p.Slope < -relation.MaxSlope || p.Slope > relation.MaxSlope || p.Spread < 1 || !inRange(p.Spread, p.Closeness)
 }
 
 func inRange(amounts ...int32) bool {

@@ -16,7 +16,7 @@ type sheet struct {
 	settling bool
 	motions  []motion
 	echo     echo
-	plateau  plateau
+	lull     wait // the last in which no signal changed
 	period   can.Micros
 	last     can.Micros // when the latest frame came
 	*page
@@ -37,7 +37,6 @@ func newSheet(key can.Key, p *page, period can.Micros, past *echoes) sheet {
 func (s *sheet) restart(data *layout.Payload) {
 	s.now++
 	s.pulse, s.settling = pulse{s.now, s.tempo.window * unit}, false
-	s.plateau = plateau{}
 	s.echo.restart()
 	for i := range s.motions {
 		m := &s.motions[i]
@@ -66,15 +65,11 @@ func (s *sheet) advance(data *layout.Payload, slots int32) {
 		}
 		fingerprint = fingerprint*65599 + uint64(m.raw)
 	}
-	if s.plateau.closing {
-		s.close()
-	}
 	if roughness == 0 {
-		s.linger()
 		return
 	}
-	if s.plateau.open {
-		s.leave()
+	if s.isStill(s.now, s.tempo) {
+		s.lull = wait{s.pulse, s.now}
 	}
 	s.echo.hear(fingerprint*65599+uint64(s.now-s.changed), news, roughness, s.now)
 	s.beat(s.now, s.tempo)
@@ -95,7 +90,7 @@ func newsOf(last, step, waited, pace int32) int32 {
 }
 
 // settle passes on each jump that has just proved to stand alone.
-func (s *sheet) settle(use func(index int, alone jump)) {
+func (s *sheet) settle(use func(index int, alone deed)) {
 	s.settling = false
 	for i := range s.motions {
 		if m := &s.motions[i]; m.pending.size > 0 {
@@ -111,11 +106,23 @@ func (s *sheet) settle(use func(index int, alone jump)) {
 func (s *sheet) isStranded() bool {
 	for i := range s.motions {
 		m := &s.motions[i]
-		if (s.changed-m.changed)*unit <= 2*s.pace && !m.isDefault(m.raw) && !isBlank(m.bits, m.raw) {
+		if (s.changed-m.changed)*unit <= 2*s.pace && !m.isDefault(m.raw) {
 			return true
 		}
 	}
 	return false
+}
+
+// lullOver is the lull of the whole page that spans most of a signal's wait, if there is one.
+func (s *sheet) lullOver(d *deed) wait {
+	lull := s.lull
+	if s.changed <= d.changed+d.frames()/4 {
+		lull = wait{s.pulse, s.now}
+	}
+	if lull.changed > d.changed+d.frames()/4 || lull.until < d.until-d.frames()/4 {
+		return wait{}
+	}
+	return lull
 }
 
 // timeOf turns the sheet's clock into the bus's.

@@ -9,10 +9,9 @@ import (
 // stream is the state of one message.
 type stream struct {
 	seal
-	key     can.Key
-	rhythm  rhythm
-	jumpCap int32 // loneJump, and more after long learning
-	panels  []*panel
+	key    can.Key
+	rhythm rhythm
+	panels []*panel
 	// byNumber finds the panel of a multiplexer's value.
 	byNumber []*panel
 
@@ -24,7 +23,7 @@ type stream struct {
 	alarmed  bool
 	upheld   sign // the onset and the excuse of the last charge reported
 	reported detect.Moment
-	habit    habit
+	verdict  verdict
 	novelty  novelty
 }
 

@@ -41,37 +41,48 @@ const (
 )
 
 type watcher struct {
+	court
 	streams     []*stream // nil for those of which nothing was learned
 	report      func(detect.Finding)
 	needed      int32
 	past        echoes
-	diary       diary
+	witnesses   []*witness
 	trustedFrom can.Micros
 	nextTick    can.Micros
 	polled      bool
-	ticks       uint32
 	notices     int
 }
 
 func open(setup detect.Setup) (detect.Watcher, error) {
+	trained, err := embeddedJury()
+	if err != nil {
+		return nil, err
+	}
+	// The jury has allowed for the length of the lesson already.
+	even := enough - experience(setup.Bus)
+	return OpenWith(setup, func(h *Hearing) int32 { return even + trained.Weigh(h.Facts) - beyondDoubt })
+}
+
+// OpenWith opens the detector with something else in the jury's place, as training it needs.
+func OpenWith(setup detect.Setup, points func(*Hearing) int32) (detect.Watcher, error) {
 	messages, err := readSection(setup.Bus)
 	if err != nil {
 		return nil, err
 	}
-	earned := experience(setup.Bus)
 	w := &watcher{
-		streams: make([]*stream, len(setup.Bus.Streams)), diary: make(diary, diaryTicks),
-		report: setup.Report, needed: int32(setup.Sensitivity.Scale(int64(enough - earned))),
+		streams: make([]*stream, len(setup.Bus.Streams)),
+		court:   court{journal: newJournal(), learned: setup.Bus.Duration, points: points},
+		report:  setup.Report, needed: int32(setup.Sensitivity.Scale(int64(enough - experience(setup.Bus)))),
 	}
 	witnesses := map[address]*witness{}
 	for i, known := range setup.Bus.Streams {
 		if m := messages[known.Key]; m != nil && known.Period > 0 {
 			w.streams[i] = newStream(known, m, witnesses, &w.past)
-			w.streams[i].jumpCap = loneJump + 2*max(earned, 0)
 		}
 	}
 	for _, witness := range witnesses {
 		witness.meet(witnesses)
+		w.witnesses = append(w.witnesses, witness)
 	}
 	return w, nil
 }
@@ -134,7 +145,7 @@ func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion
 	}
 	gap := frame.Time - st.last
 	if before == nil || gap > longestGap*st.period {
-		st.restart(frame.Time, w.diary)
+		st.restart(frame.Time, w.unusual)
 	} else {
 		st.followChecksum(before, &frame.Data, frame.Time, err, wrong)
 		if len(st.Counters) > 0 {

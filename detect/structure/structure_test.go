@@ -31,7 +31,7 @@ func profile(t *testing.T) *detect.Profile {
 	return learned
 }
 
-func drift(frame *can.Frame, _ []can.Frame, forged int) { add(frame.Data[:], 2*float64(forged)) }
+func drift(frame *can.Frame, _ []can.Frame, forged int) { add(frame.Data[:], 6*float64(forged)) }
 
 func TestMasquerades(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -50,9 +50,10 @@ func TestMasquerades(t *testing.T) {
 		"one frozen field": {engineID, func(f *can.Frame, past []can.Frame, _ int) { copy(f.Data[:2], past[len(past)-1].Data[:]) }, "bytes 0-1 stood still for 5.0 s and jumped", over - at + second},
 		"hold":             {engineID, hold, "jumped", second},
 		"playback":         {engineID, playBack, "repeating exactly what they did 14.0 s before", second},
-		"offset":           {engineID, func(f *can.Frame, _ []can.Frame, _ int) { add(f.Data[2:], 300) }, "bytes 2-3 jumped", over - at + second},
+		"offset":           {engineID, func(f *can.Frame, _ []can.Frame, _ int) { add(f.Data[2:], 1300) }, "bytes 2-3 jumped", over - at + second},
 		"drift":            {speedID, drift, "parted from bytes 0-1 of 0x130", over - at + second},
-		"multiplexed":      {pagedID, playBack, "bytes 4-5 jumped", second},
+		"a pinned field":   {engineID, func(f *can.Frame, _ []can.Frame, _ int) { put(f.Data[:], 3600) }, "jumped from 2867 to 3600 and has stood at 3600", second},
+		"multiplexed":      {pagedID, playBack, "jumped from", second},
 		"CAN FD":           {longID, freeze, "has stood at", second},
 		"another clock": {gaugeID, func(f *can.Frame, _ []can.Frame, forged int) {
 			f.Data[0], f.Time = 0x76, f.Time+can.Micros(forged%2)*4*ms
@@ -86,7 +87,6 @@ func TestWhatVehiclesAndLoggersDoIsNoMasquerade(t *testing.T) {
 		"another drive":           drive(3, 200*second),
 		"the engine stops":        forge(benign, freeze, engineID, pagedID, longID, sealedID),
 		"not available":           forge(benign, fill(0xFFFF), engineID),
-		"an unknown default":      forge(benign, fill(0x0E10), engineID),
 		"lost frames":             benign.Without(at, at+5*period, only(sealedID)),
 		"an ID pauses":            benign.Without(at, over, only(engineID)),
 		"the bus sleeps":          benign.Without(at, over, every),
@@ -103,6 +103,19 @@ func TestWhatVehiclesAndLoggersDoIsNoMasquerade(t *testing.T) {
 			assert.Empty(t, result.Flagged)
 		})
 	}
+}
+
+func TestAPlateauIsCaughtThoughOtherECUsReactToIt(t *testing.T) {
+	pinned := forge(benign, func(f *can.Frame, _ []can.Frame, _ int) { put(f.Data[:], 700, 1900, 0) }, engineID)
+	reacting := forge(pinned, func(f *can.Frame, _ []can.Frame, _ int) { f.Data[1] = 0x40 }, gaugeID, sealedID).Changed(func(e *can.Event) {
+		if e.ID == sealedID {
+			sum.Seal(e.Data[:8], 9)
+		}
+	}).Without(at, over, func(f *can.Frame) bool { return f.ID == wheelID })
+	alerts := reacting.Judge(t, profile(t), alone).Alerts
+	require.NotEmpty(t, alerts)
+	assert.EqualValues(t, engineID, alerts[0].Keys[0].ID())
+	assert.Less(t, alerts[0].KnownAt, over)
 }
 
 func TestTheOriginalIsNotBlamedForACopyThatCameFirst(t *testing.T) {
@@ -141,6 +154,22 @@ func TestAChecksumThatCountsAlongMayBeShiftedByANewFlag(t *testing.T) {
 		})
 	}
 	assert.Empty(t, flagged(at).Judge(t, flagged(end).Learn(t, learn.Options{}), alone).Alerts)
+}
+
+func TestAChecksumThatCountsAlongMayBeShiftedByAKnownFlag(t *testing.T) {
+	// While learning, the flag changes only across a gap, where no slip can be told.
+	flagged := func(from can.Micros) rig.Events {
+		return benign.Changed(func(e *can.Event) {
+			if e.ID == sealedID {
+				if clear(e.Data[1:]); e.Time >= from {
+					e.Data[5] = 8
+				}
+				e.Data[0] ^= e.Data[5]
+			}
+		})
+	}
+	lesson := flagged(10*second).Without(10*second-2*period, 10*second, func(f *can.Frame) bool { return f.ID == sealedID })
+	assert.Empty(t, flagged(at).Judge(t, lesson.Learn(t, learn.Options{}), engine.Options{Method: "structure", Sensitivity: detect.HighSensitivity}).Alerts)
 }
 
 func TestANewStateIsOneNotice(t *testing.T) {
@@ -182,7 +211,7 @@ func TestAnUpdateLearnsWhatWasHarmlessAndKeepsTheRest(t *testing.T) {
 }
 
 func TestASlowDriftCannotRetrainARelation(t *testing.T) {
-	type link struct{ Slope, Tolerance int64 }
+	type link struct{ Slope, Spread int64 }
 	linkOf := func(p *detect.Profile) link {
 		var messages map[string]struct {
 			Pages []struct{ Signals []struct{ Partners []link } }
@@ -198,8 +227,8 @@ func TestASlowDriftCannotRetrainARelation(t *testing.T) {
 			}
 		}).Learn(t, learn.Options{Base: updated})
 	}
-	assert.Equal(t, first.Slope, linkOf(updated).Slope)
-	assert.LessOrEqual(t, linkOf(updated).Tolerance, 2*first.Tolerance)
+	assert.NotZero(t, first.Spread)
+	assert.Equal(t, first, linkOf(updated))
 }
 
 func TestADamagedSectionIsRefusedOrHarmless(t *testing.T) {

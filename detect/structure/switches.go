@@ -61,6 +61,14 @@ func (s *switches) follow(data *layout.Payload, now can.Micros) bool {
 	return flipped > 0
 }
 
+// thrownNear is how many bits were last thrown, if that was within reach of a time.
+func (s *switches) thrownNear(at, reach can.Micros) int32 {
+	if max(at-s.thrown, s.thrown-at) > reach {
+		return 0
+	}
+	return s.flipped
+}
+
 func (s *switches) sweep(now can.Micros) {
 	for sweeps := min((now-s.swept)/calmAgain, 2); sweeps > 0; sweeps-- {
 		for i := range s.words {

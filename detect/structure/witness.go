@@ -1,53 +1,59 @@
 package structure
 
 import (
+	"slices"
+
 	"canids/can"
 	"canids/detect"
+	"canids/detect/relation"
 )
 
-// Points are eighths of a bit: a measure that is twice as far beyond its limit earns 8 more.
 const (
 	// Any signal may jump this sharply or halt this abruptly, whatever learning saw.
-	leastLeap    = 6
-	leastDrop    = 12
-	leastHalt    = 18
-	leastPlateau = 24
-	leastLedge   = 10
+	leastLeap = 6
+	leastDrop = 12
+	leastHalt = 18
 
-	// defaultCap is the most for staying at a value, which may be a default that learning missed.
-	defaultCap = 32
-	// These are the most that a halt earns. Only noise is sure never to stop.
-	noisyHalt, smoothHalt = 46, 28
-	// stillnessCap is the most that standing still adds to a jump.
-	stillnessCap = 56
-	linkCap      = 32
-
-	// news is for how long a jump counts, unless the signal stays where it went, and grudge for how long it then does.
+	// news is for how long a sign counts once it is over, and grudge for how long one can last.
 	news   = can.Second
 	grudge = 30 * can.Second
 )
 
-// witness gathers the signs that one signal gives.
+// witness keeps what one signal has done, until it is heard.
 type witness struct {
 	*motion
-	jumpPoints int32
-	// strayed is the points for leaving every partner, and strayedLately their peak, which fades.
-	strayed, strayedLately int32
-	// seen is its range, as learned and as seen since. It is copied to aging, and from there to usual.
-	seen, aging, usual span
-	links              []link
-	// sign is its latest, and halt the part of that which is for standing still.
-	sign sign
-	halt int32
+	panel *panel
+	// jumps are its last two that stood alone, the latest first.
+	jumps [2]deed
+	// heard is the frame of the last step that had its hearing, and looked that of the last for standing still.
+	heard, looked int32
+	rested        can.Micros // when it was last at zero or a rest
+	trail         *relation.Trail
+	links         []link
+	// What it has done in this run is copied from seen to aging, and from there to usual, so that
+	// the start of an attack cannot excuse its end.
+	seen, aging, usual habits
+}
 
-	panel    *panel
-	jump     jump // the last that earned points
-	jumpedAt can.Micros
-	// ended is the halt, the earlier jump or the straying that the jump put an end to.
-	ended   sign
-	nearest *witness
-	rested  can.Micros // when it was last at zero or a rest
-	trust   int32      // in sixteenths
+// link ties a signal to a partner that it follows.
+type link struct {
+	relation.Link
+	partner *witness
+}
+
+// habits last until the agent stops, and never reach the profile.
+type habits struct {
+	span
+	precedents
+	// haunts are the latest values at which it stopped dead, or to or from which it jumped.
+	haunts [12]uint16
+}
+
+func (h *habits) haunt(value int32) {
+	if !slices.Contains(h.haunts[:], uint16(value)) {
+		copy(h.haunts[1:], h.haunts[:])
+		h.haunts[0] = uint16(value)
+	}
 }
 
 // span is a range of values, measured from a signal's centre.
@@ -60,190 +66,129 @@ func (s span) remoteness(offset int32) int32 {
 }
 
 func newWitness(m *motion, p *panel) witness {
-	learned := span{m.Low, m.High}
-	// Full trust takes about 500 changes, and a dozen earn half of it.
-	return witness{motion: m, panel: p, seen: learned, aging: learned, usual: learned, trust: min(4+detect.Log2(int64(m.Changes))/6, 16)}
+	learned := habits{span: span{m.Low, m.High}}
+	return witness{motion: m, panel: p, trail: new(relation.Trail), seen: learned, aging: learned, usual: learned}
 }
 
-func (w *witness) forget() {
-	w.jumpPoints, w.ended, w.strayed, w.strayedLately, w.rested = 0, sign{}, 0, 0, w.panel.last
-	for i := range w.links {
-		w.links[i].Forget()
-	}
-}
-
-// weigh gives the points for a measure against its limit, by how well the signal is known.
-func (w *witness) weigh(measure, limit, most int32) int32 {
-	return min(max(measure-limit, 0), most) * w.trust / 16
-}
-
-// jumped takes a jump that stood alone.
-func (w *witness) jumped(j jump, d diary) {
-	at, st := w.panel.timeOf(j.at), w.panel.stream
-	points := w.jumpWorth(j, d)
-	if isBlank(w.bits, j.from) || isBlank(w.bits, j.to) {
-		w.forget()
-		return
-	}
-	if points == 0 {
-		return
-	}
-	ended, pinned := sign{onset: at}, w.jumpPoints > 0 && j.at-j.waited == w.jump.at
-	if stopped := w.panel.timeOf(j.at - j.waited); stopped > max(at-grudge, st.trustedFrom) {
-		if halt := w.haltPoints(j.from, j.halt, points, pinned); halt > 0 {
-			ended = sign{onset: stopped, points: halt}
+func (w *witness) meet(all map[address]*witness) {
+	for _, p := range w.Partners {
+		if other := all[p.address]; other != nil {
+			w.links = append(w.links, link{p.Link, other})
 		}
 	}
-	if pinned || w.jumpPoints > 0 && w.jumpedAt > st.trustedFrom && j.undoes(w.jump) {
-		// A mode that is switched on is also switched off, so the way back proves less.
-		ended = sign{onset: w.jumpedAt, points: ended.points + max(w.jumpPoints-points/2, w.jumpPoints/2)}
-	}
-	if pinned && w.mayBeDefault(j.from) {
-		points = min(points, defaultCap/2)
-		ended.points = min(ended.points, defaultCap-points)
-	}
-	strayed := w.strayedLately
-	if j.halt < leastHalt {
-		strayed = w.besideJump(strayed)
-	}
-	ended.points += min(strayed, points+ended.points)
-	w.jump, w.jumpedAt, w.jumpPoints, w.ended = j, at, points, ended
 }
 
-// isNarrow reports whether the signal may be only the last bits of one whose range and rests are unknown.
-func (s *signal) isNarrow() bool { return s.Bits.Width <= 6 }
-
-func (s *signal) haltCap() int32 {
-	if s.Noisy && !s.isNarrow() {
-		return noisyHalt
-	}
-	return smoothHalt
+// excess is by how much a measure outdoes what the signal does as a matter of course.
+func (w *witness) excess(kind int, measure int32) int32 {
+	least := [measures]int32{leaps: leastLeap, drops: leastDrop, halts: leastHalt}
+	return measure - max(least[kind], int32(w.Records[kind][second]), int32(w.usual.precedents[kind][second]))
 }
 
-func (w *witness) mayBeDefault(raw int32) bool {
-	offset := w.bits.Step(w.Centre, raw)
-	return offset <= w.usual.low || offset >= w.usual.high || w.value(raw) == 0
-}
-
-// jumpWorth is the points for a jump by itself.
-func (w *witness) jumpWorth(j jump, d diary) int32 {
-	const backwards, remoteCap = 16, 16
-	sharpness, limit, most := w.sharpness(j), max(w.Leap, leastLeap), w.panel.stream.jumpCap
-	dropped := w.isDefault(j.from) || w.isDefault(j.to)
-	if dropped {
-		limit = max(limit, w.Drop, leastDrop)
-	}
-	points := w.weigh(sharpness, limit, most)
-	d.note(w.panel.stream.key, w.panel.timeOf(j.at), points)
-	switch {
-	case dropped:
-		return points / 2
-	case w.Total && j.step^w.level < 0:
-		return w.weigh(sharpness+backwards, limit, most+backwards)
-	}
-	from, to := w.usual.remoteness(w.bits.Step(w.Centre, j.from)), w.usual.remoteness(w.bits.Step(w.Centre, j.to))
-	if from > to {
-		w.seen, w.aging = w.usual, w.usual
-	}
-	remote := max(from-to, to-from)
-	if (j.from+j.step^j.to)>>w.bits.Width != 0 {
-		remote += remoteCap / 2 // Bits above it, which never moved, jumped too.
-	}
-	remote = min(remote, remoteCap)
-	return w.weigh(sharpness+remote, limit, most+remote)
-}
-
-// haltPoints is for standing at a value, next to a jump of so many points. Signals do stop dead at
-// their rests, and at the ends of their range unless they jumped there.
-func (w *witness) haltPoints(raw, abruptness, jumpPoints int32, jumpedThere bool) int32 {
-	points := max(w.weigh(abruptness, max(w.Halt, leastHalt), w.haltCap()), w.weigh(abruptness, max(w.Ledge, leastLedge), min(2*jumpPoints, stillnessCap)))
-	switch {
-	case points == 0 || isBlank(w.bits, raw) || w.restsAt(raw):
+// jumpExcess is 0 for a step that was no jump.
+func (w *witness) jumpExcess(d *deed) int32 {
+	if d == nil || d.size == 0 {
 		return 0
-	case w.value(raw) == 0 || !jumpedThere && w.isAtEnd(raw):
-		return points / 3
 	}
-	return points
+	return max(w.excess(w.kindOf(d), w.sharpness(d)), 0)
 }
 
-// isAtEnd reports whether a value is as far as the signal has ever gone.
-func (w *witness) isAtEnd(raw int32) bool {
-	offset, margin := w.bits.Step(w.Centre, raw), min(w.Step, (w.seen.high-w.seen.low)/8)
-	return !w.Total && (offset <= w.seen.low+margin || offset >= w.seen.high-margin)
+func (w *witness) haltExcess(d *deed) int32 {
+	excess := max(w.excess(halts, w.abruptness(d, w.panel.tempo)), 0)
+	if w.isDefault(d.from) {
+		return excess / 3
+	}
+	return excess
+}
+
+func (w *witness) remember(kind int, measure int32) { w.seen.precedents[kind].add(measure) }
+
+// jumped takes a jump that stood alone.
+func (w *witness) jumped(d deed, j *journal) {
+	w.jumps = [2]deed{d, w.jumps[0]}
+	key, at := w.panel.stream.key, w.panel.timeOf(d.until)
+	j.unusual.note(key, at, w.jumpExcess(&d))
+	j.jumps.note(key, at, w.sharpness(&d))
+	w.measureJump(&d, w.remember)
+	if w.sharpness(&d) > leastDrop {
+		w.seen.haunt(w.value(d.from))
+		w.seen.haunt(w.value(d.to))
+	}
+}
+
+// isPresent reports whether the signal's level can be relied on.
+func (w *witness) isPresent(now can.Micros) bool {
+	p := w.panel
+	return p.live && now-p.last < 3*p.period+relation.Tick && now >= p.stream.trustedFrom && !isBlank(w.bits, w.raw)
+}
+
+// haunts reports whether the signal has stopped dead at a value, or jumped to or from it, earlier in this run.
+func (w *witness) haunts(raw int32) bool {
+	return slices.Contains(w.usual.haunts[:], uint16(w.value(raw)))
+}
+
+// jumpNear finds a jump at a frame, as nearly as the signal's pace tells.
+func (w *witness) jumpNear(frame int32) *deed {
+	for i := range w.jumps {
+		if d := &w.jumps[i]; d.size > 0 && max(d.until-frame, frame-d.until) <= min(d.pace/unit-1, w.panel.tempo.settle) {
+			return d
+		}
+	}
+	return nil
+}
+
+// tick gives the signal's deeds a hearing as they fall due.
+func (w *witness) tick(now can.Micros, c *court) {
+	p := w.panel
+	if w.isStill(p.now, p.tempo) {
+		w.linger(now, c)
+	} else if w.pending.size == 0 && !isBlank(w.bits, w.raw) {
+		offset := w.bits.Step(w.Centre, w.raw)
+		w.seen.span = span{min(w.seen.low, offset), max(w.seen.high, offset)}
+	}
+	for _, d := range [...]*deed{&w.jumps[1], &w.jumps[0], &w.woke} {
+		if d.until-w.heard <= 0 || now-p.timeOf(d.until) < hearing {
+			continue
+		}
+		w.heard = d.until
+		if d.until == w.woke.until {
+			w.measureLull(d, p.tempo, w.remember)
+			if w.abruptness(d, p.tempo) > leastHalt {
+				w.seen.haunt(w.value(d.from))
+			}
+		}
+		c.hear(w, d, now)
+	}
+}
+
+// linger hears a signal that stands still each time that it has done so for half as long again.
+func (w *witness) linger(now can.Micros, c *court) {
+	p := w.panel
+	stoppedAt, fresh := p.timeOf(w.changed), w.looked-w.changed <= 0
+	if fresh && w.isDefault(w.raw) {
+		w.noteRest(stoppedAt, &c.journal)
+	}
+	if w.isDefault(w.raw) {
+		w.rested = now
+	}
+	if !fresh && (2*(p.now-w.changed) < 3*(w.looked-w.changed) || now-stoppedAt > grudge/2) {
+		return
+	}
+	w.looked = p.now
+	lull := w.standing(p.now)
+	c.unusual.note(p.stream.key, stoppedAt, w.haltExcess(&lull))
+	c.halts.note(p.stream.key, stoppedAt, lull.stillness(p.tempo)-8)
+	c.hear(w, &lull, now)
 }
 
 // noteRest tells the diary when a signal comes to rest after long on the move, as speeds do when
 // the vehicle stops. However gently they get there, other signals may then jump.
-func (w *witness) noteRest(now can.Micros, d diary) {
+func (w *witness) noteRest(at can.Micros, j *journal) {
 	const long, known, unknown = 8 * can.Second, 12, 24
-	if w.changed == w.panel.now || !w.restsAt(w.raw) && (w.value(w.raw) != 0 || w.isNarrow() || !w.isAtEnd(w.raw)) {
-		return
-	}
-	if now-w.rested > long && w.panel.now-w.changed < w.panel.tempo.lull {
+	if offset := w.bits.Step(w.Centre, w.raw); at-w.rested > long {
 		points := int32(known)
-		if !w.wasLearned(w.raw) {
+		if offset < w.Low || offset > w.High {
 			points = unknown
 		}
-		d.note(w.panel.stream.key, w.panel.timeOf(w.changed), points)
+		j.unusual.note(w.panel.stream.key, at, points)
 	}
-	w.rested = now
-}
-
-// sign is the evidence that something began at onset.
-type sign struct {
-	onset  can.Micros
-	points int32
-	// lasting is set if it still goes on.
-	lasting bool
-}
-
-// testify gives the signal's sign. Straying alone is none: a change of gear or a skid does that.
-func (w *witness) testify(now can.Micros, d diary) (s sign, halt int32) {
-	p := w.panel
-	still := w.isStill(p.now)
-	if !still && w.pending.size == 0 && w.jumpPoints < ripple && !isBlank(w.bits, w.raw) {
-		offset := w.bits.Step(w.Centre, w.raw)
-		w.seen = span{min(w.seen.low, offset), max(w.seen.high, offset)}
-	}
-	if w.jumpPoints > 0 && now-w.jumpedAt >= grudge {
-		w.jumpPoints = 0
-	}
-	if !still && w.jumpPoints == 0 {
-		return sign{}, 0
-	}
-	pinned := w.jumpPoints > 0 && w.changed == w.jump.at
-	stoppedAt := p.timeOf(w.changed)
-	if still && now-stoppedAt < grudge {
-		abruptness := w.abruptness(p.now, p.tempo)
-		if halt = w.haltPoints(w.raw, abruptness, 0, false); pinned {
-			halt = w.haltPoints(w.raw, abruptness, w.jumpPoints, true)
-		}
-		if stir := w.weigh(abruptness, max(w.Halt, leastHalt), upheaval); w.restsAt(w.raw) {
-			d.note(p.stream.key, stoppedAt, stir/3)
-		} else {
-			d.note(p.stream.key, stoppedAt, stir)
-		}
-	}
-	// While it lasts, one signal standing still may be at a rest that learning missed.
-	halt = min(halt, defaultCap)
-	if halt > 0 {
-		s = sign{stoppedAt, halt + min(w.strayed, 2*halt), true}
-	}
-	if w.jumpPoints == 0 {
-		return s, halt
-	}
-	own, strayed := w.jumpPoints, w.besideJump(w.strayed)
-	if pinned {
-		own, strayed = min(own+halt, defaultCap), w.strayed
-	}
-	jumped := sign{w.jumpedAt, own + min(strayed, own), pinned && halt > 0 || w.strayed > 0 && w.ended.points == 0}
-	if now-w.jumpedAt < news+p.period {
-		jumped.points = max(jumped.points, w.jumpPoints+w.ended.points)
-	} else if !jumped.lasting {
-		return s, halt
-	}
-	if jumped.points >= s.points {
-		s = jumped
-	}
-	return s, halt
 }
