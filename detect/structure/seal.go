@@ -1,6 +1,8 @@
 package structure
 
 import (
+	"slices"
+
 	"canids/can"
 	"canids/detect/layout"
 )
@@ -31,7 +33,7 @@ type slip uint8
 
 const (
 	inSequence slip = iota
-	nudged          // by one place, as a clock does that is sampled by another
+	nudged          // by one place or one unit, as a clock does that is sampled by another
 	shifted
 )
 
@@ -57,6 +59,13 @@ func (s *seal) standsStill(before, data *layout.Payload) bool {
 		}
 	}
 	return true
+}
+
+func (s *seal) isOffByOne(before, data *layout.Payload) bool {
+	return slices.ContainsFunc(s.Counters, func(c layout.Counter) bool {
+		off := c.Bits.Step(c.Next(c.Bits.Get(before)), c.Bits.Get(data))
+		return off == 1 || off == -1
+	})
 }
 
 // checksumError is not 0 if the checksum differs from what it should be. That is only sure to be a
@@ -116,7 +125,7 @@ func (s *seal) followCounters(before, data *layout.Payload, gap can.Micros, offS
 		case s.steady <= steadyFrames || s.slip != inSequence || s.stalled > 0:
 		case !s.keepsConstants(data, layout.MaskOf(before)) || s.wakesFromIdle(before, data):
 			// What counted may be a checksum, which a flag has now shifted.
-		case still || !s.offSequence(before, data, 2):
+		case still || !s.offSequence(before, data, 2) || s.isOffByOne(before, data):
 			s.slip, s.slipAge = nudged, 0
 		default:
 			s.slip, s.slipAge = shifted, 0

@@ -172,6 +172,20 @@ func TestAChecksumThatCountsAlongMayBeShiftedByAKnownFlag(t *testing.T) {
 	assert.Empty(t, flagged(at).Judge(t, lesson.Learn(t, learn.Options{}), engine.Options{Method: "structure", Sensitivity: detect.HighSensitivity}).Alerts)
 }
 
+func TestAClockThatPassesForACounterMayLoseATick(t *testing.T) {
+	clocked := func(lost can.Micros) rig.Events {
+		return benign.Changed(func(e *can.Event) {
+			if e.ID == sealedID {
+				if e.Data[0] = byte(e.Time/period) * 5; e.Time >= lost {
+					e.Data[0]--
+				}
+				sum.Seal(e.Data[:8], 9)
+			}
+		})
+	}
+	assert.Empty(t, clocked(at).Judge(t, clocked(end).Learn(t, learn.Options{}), alone).Alerts)
+}
+
 func TestANewStateIsOneNotice(t *testing.T) {
 	for reason, change := range map[string]forgery{
 		"0x140 has 3 in bits 0-1 of byte 4": func(f *can.Frame, _ []can.Frame, _ int) { f.Data[4] = 3 },
