@@ -79,6 +79,9 @@ func (f *ngFile) block() (kind uint32, body []byte, err error) {
 	if err != nil {
 		return 0, nil, stream.Unexpected(err)
 	}
+	if f.order.Uint32(block[length-4:]) != length {
+		return 0, nil, errDamaged
+	}
 	return kind, block[8 : length-4], nil
 }
 

@@ -85,6 +85,7 @@ var cases = []tracetest.Case{
 	{Name: "no time", Content: section(big) + block(big, 3, uint32(16), socketCAN), Err: "has no time"},
 	{Name: "unknown interface", Content: section(big) + block(big, 6, [5]uint32{1, 0, 0, 16, 16}, socketCAN), Err: "interface 1"},
 	{Name: "packet longer than its block", Content: section(big) + block(big, 6, [5]uint32{0, 0, 0, 17, 17}, socketCAN), Err: "damaged"},
+	{Name: "a length that swallows the next block", Content: section(big) + packetAt(big, 0)[:7] + "\x60" + packetAt(big, 0)[8:] + packetAt(big, 1), Err: "damaged"},
 	{Name: "impossible clock", Content: section(big, [2]uint16{9, 1}, "C0000000"), Err: "damaged"},
 	{Name: "huge packet", Content: capture(little, 227) + "\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x70\x00\x00\x00\x70", Err: "limit of 16 MiB"},
 }
