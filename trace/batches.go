@@ -22,12 +22,13 @@ func LastingBatches(source Source, kept int) iter.Seq2[[]Record, error] {
 			defer close(filled)
 			buffers := make([][batchSize]Record, batches)
 			for i := 0; err == nil; i = (i + 1) % batches {
-				var count int
-				count, err = fill(source, buffers[i][:])
+				// Before filling, since once the loop has ended this buffer may be one that is still kept.
 				select {
 				case <-stop:
 					return
 				default:
+					var count int
+					count, err = fill(source, buffers[i][:])
 					filled <- buffers[i][:count]
 				}
 			}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -52,6 +53,21 @@ func TestLeavingBatchesStopsTheReading(t *testing.T) {
 		break
 	}
 	require.Less(t, endless.read, int64(10_000))
+}
+
+func TestLeavingBatchesSparesThoseKept(t *testing.T) {
+	const kept = 3
+	source := &counter{length: -1}
+	var batches [][]trace.Record
+	for batch := range trace.LastingBatches(source, kept) {
+		if batches = append(batches, batch); len(batches) == 10 {
+			time.Sleep(20 * time.Millisecond) // The reader gets as far ahead as it can.
+			break
+		}
+	}
+	for i := len(batches) - 1 - kept; i < len(batches); i++ {
+		require.EqualValues(t, i*len(batches[i])+1, batches[i][0].Line)
+	}
 }
 
 func TestClockFindsRoundedTimes(t *testing.T) {
