@@ -6,6 +6,7 @@ import (
 
 	"canids/internal/pipeline"
 	"canids/internal/safefile"
+	"canids/trace/tracefile"
 )
 
 // outputFiles are outputs that replace their files only when all has gone well.
@@ -23,7 +24,9 @@ func (o *outputFiles) add(path string, start func(io.Writer) (pipeline.Output, f
 	if err != nil {
 		return err
 	}
-	output, flush := start(file)
+	packer := tracefile.Pack(path, file)
+	output, end := start(packer)
+	flush := func() error { return errors.Join(end(), packer.Close()) }
 	o.outputs, o.files, o.flushes = append(o.outputs, output), append(o.files, file), append(o.flushes, flush)
 	return nil
 }

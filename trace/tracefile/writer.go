@@ -52,17 +52,26 @@ func Create(path, formatName string) (*Writer, error) {
 	if w.file.IsDraft() {
 		w.disk.file, out = w.file.File, w.disk
 	}
-	switch packing {
-	case ".gz":
-		w.packer = gzip.NewWriter(out)
-		out = w.packer
-	case ".zst":
-		w.packer, _ = zstd.NewWriter(out) // Only options can be refused.
-		out = w.packer
-	}
-	w.sink = format.newSink(out)
+	w.packer = Pack(path, out)
+	w.sink = format.newSink(w.packer)
 	return w, nil
 }
+
+// Pack packs what is written to out if path ends in .gz or .zst. Closing it leaves out open.
+func Pack(path string, out io.Writer) io.WriteCloser {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".gz":
+		return gzip.NewWriter(out)
+	case ".zst":
+		packer, _ := zstd.NewWriter(out) // Only options can be refused.
+		return packer
+	}
+	return unpacked{out}
+}
+
+type unpacked struct{ io.Writer }
+
+func (unpacked) Close() error { return nil }
 
 func findFormat(path, name, extension string) (outputFormat, error) {
 	for _, format := range outputFormats {
@@ -129,7 +138,7 @@ func (w *Writer) finish() error {
 	if closer, ok := w.sink.(io.Closer); ok {
 		end = closer.Close
 	}
-	if err := end(); err != nil || w.packer == nil {
+	if err := end(); err != nil {
 		return err
 	}
 	return w.packer.Close()
