@@ -32,9 +32,9 @@ jury:
 	go run ./detect/structure/empanel -o detect/structure/jury.json
 
 # Each simulated vehicle is learned for two minutes, then driven for MINUTES with ignition cycles.
-FIRST ?= 20000
-VEHICLES ?= 100
-MINUTES ?= 60
+FIRST ?= 50000
+VEHICLES ?= 20
+MINUTES ?= 300
 ALLOWED ?= 1
 false-alarms:
 	go run ./bench/detection -attacks 0 -first $(FIRST) -vehicles $(VEHICLES) -benign $(MINUTES)m -allow $(ALLOWED)

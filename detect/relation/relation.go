@@ -3,7 +3,11 @@
 // not upset when a number wraps.
 package relation
 
-import "canids/can"
+import (
+	"math"
+
+	"canids/can"
+)
 
 // Tick is how often signals are compared.
 const Tick = 100 * can.Millisecond
@@ -48,6 +52,19 @@ func (r *Residual) Swing(from, to int32) (furthest int64) {
 		furthest = max(furthest, abs(r.Between(ago, to)))
 	}
 	return furthest
+}
+
+// Homecoming is how close it lay, at best and for over a second in a span of ticks, to where it was at another tick.
+func (r *Residual) Homecoming(from, to, home int32) (nearest int64) {
+	const every = 4
+	var a, b, c, d int64
+	nearest = math.MaxInt32
+	for ago := to; ago <= from; ago += every {
+		if a, b, c, d = abs(r.Between(ago, home)), a, b, c; ago >= to+3*every {
+			nearest = min(nearest, max(a, b, c, d))
+		}
+	}
+	return nearest
 }
 
 func abs(x int64) int64 { return max(x, -x) }

@@ -49,4 +49,8 @@ func TestASlowDriftAddsUpWhereNoSingleStepShowsIt(t *testing.T) {
 	assert.EqualValues(t, 3*began, r.Between(began+50, 0))
 	assert.Zero(t, r.Swing(began+60, began))
 	assert.EqualValues(t, 3*60, r.Swing(60, 0))
+
+	own[now%relation.Memory] -= 3 * began // The truth is back.
+	assert.Zero(t, r.Homecoming(began+50, 12, 0))
+	assert.Greater(t, r.Homecoming(began/2, 12, 0), int64(150))
 }

@@ -20,12 +20,14 @@ var embeddedJury = sync.OnceValues(func() (*jury.Jury, error) { return jury.Read
 type journal struct {
 	// unusual has what went beyond a stream's precedents, and streams that stopped or started.
 	unusual diary
-	// The others have all of their kind, however usual.
+	// These have all of their kind, however usual.
 	jumps, halts diary
+	// firsts has the switches that learning never saw thrown.
+	firsts diary
 }
 
 func newJournal() journal {
-	return journal{make(diary, diaryTicks), make(diary, diaryTicks), make(diary, diaryTicks)}
+	return journal{make(diary, diaryTicks), make(diary, diaryTicks), make(diary, diaryTicks), make(diary, diaryTicks)}
 }
 
 // Hearing is one deed, as the jury is told of it. Facts is valid during the call.

@@ -11,6 +11,7 @@ import (
 type chorus struct {
 	families      uint64
 	voices, total int32
+	loud          int32 // the voices that went beyond their precedents
 	kin           int32 // the most from the chief's own family
 }
 
@@ -20,6 +21,7 @@ func (c *chorus) add(chief, other *witness, points int32) {
 		c.kin = max(c.kin, points+1)
 	case c.families&family == 0:
 		c.families, c.voices, c.total = c.families|family, c.voices+1, c.total+min(points, upheaval)
+		c.loud += count(points > ripple)
 	}
 }
 
@@ -72,6 +74,7 @@ func (f *facts) ofPage(w *witness, d *deed, lulled bool) {
 	f.state("kin_jump", c.jumped.kin)
 	f.accuse("others_jumped_in", c.jumpedIn.voices)
 	f.accuse("others_jumps_in", c.jumpedIn.total)
+	f.state("kin_jump_in", c.jumpedIn.kin)
 	f.accuse("others_halted", c.halted.voices)
 	f.accuse("others_halts", c.halted.total)
 
@@ -88,8 +91,10 @@ func (f *facts) ofPage(w *witness, d *deed, lulled bool) {
 
 // parting is how a deed looks beside a partner.
 type parting struct {
-	// alone is 0 if the partner did not step as well. The others are high if the step or the wait took the two far apart.
-	alone, stepped, waited int32
+	// alone is 0 if the partner did not step as well, and home is high if the step led back to how the two used to lie.
+	alone, home int32
+	// These are high if the step or the wait took the two far apart.
+	stepped, waited int32
 }
 
 func (w *witness) partingFrom(l link, d *deed, lulled bool, tick uint8, now can.Micros) (found parting) {
@@ -98,7 +103,9 @@ func (w *witness) partingFrom(l link, d *deed, lulled bool, tick uint8, now can.
 	floor, late := int64(l.Spread+w.Grain), int32(0)
 	if d.size > 0 {
 		late = int32((now-p.timeOf(d.until))/relation.Tick) + 2
-		gap := min(log(r.Between(late, max(late-3, 0))), log(r.Between(late+1, 0)))
+		after := max(late-3, 0)
+		gap := min(log(r.Between(late, after)), log(r.Between(late+1, 0)))
+		found.home = gap - log(r.Homecoming(late+longest, late+12, after)+floor)
 		found.alone, found.stepped = gap-log(d.step), gap-log(r.Swing(late+calm, late)+floor)
 	}
 	if lulled {
@@ -121,9 +128,9 @@ func (w *witness) partnerLeft(d *deed, tick uint8, now can.Micros) *witness {
 }
 
 func (f *facts) ofPartners(w *witness, d *deed, lulled bool, tick uint8, now can.Micros) {
-	least := parting{math.MaxInt32, math.MaxInt32, math.MaxInt32}
+	least := parting{alone: math.MaxInt32, stepped: math.MaxInt32, waited: math.MaxInt32}
 	var closest parting
-	var present, closeness, still, jumped int32
+	var present, closeness, still, jumped, home int32
 	for _, l := range w.links {
 		other, page := l.partner, l.partner.panel
 		if !other.isPresent(now) {
@@ -133,7 +140,8 @@ func (f *facts) ofPartners(w *witness, d *deed, lulled bool, tick uint8, now can
 		if present++; present == 1 {
 			closest, closeness = found, l.Closeness
 		}
-		least = parting{min(least.alone, found.alone), min(least.stepped, found.stepped), min(least.waited, found.waited)}
+		least = parting{alone: min(least.alone, found.alone), stepped: min(least.stepped, found.stepped), waited: min(least.waited, found.waited)}
+		home = max(home, found.home)
 		still += count(other.isStill(page.now, page.tempo) || page.timeOf(other.woke.until) > w.panel.timeOf(d.changed)+shortestLull)
 		apart := page.timeOf(other.jumps[0].until) - w.panel.timeOf(d.until)
 		jumped += count(other.jumps[0].size > 0 && max(apart, -apart) < hearing)
@@ -142,6 +150,7 @@ func (f *facts) ofPartners(w *witness, d *deed, lulled bool, tick uint8, now can
 	self := w.partingFrom(link{partner: w}, d, false, tick, now)
 	f.state("step_lasted", self.alone)
 	f.accuse("step_against_swing", self.stepped)
+	f.state("step_home", self.home)
 	f.state("partnered", count(present > 0))
 	f.state("partners", present)
 	f.state("closeness", closeness)
@@ -150,6 +159,7 @@ func (f *facts) ofPartners(w *witness, d *deed, lulled bool, tick uint8, now can
 	f.excuse("partners_jumped", jumped)
 	f.accuse("stepped_from_closest", closest.stepped)
 	f.accuse("waited_from_closest", closest.waited)
+	f.accuse("stepped_home_to_any", home)
 	f.state("stepped_alone", when(present > 0, least.alone))
 	f.accuse("stepped_from_all", when(present > 0, least.stepped))
 	f.accuse("waited_from_all", when(present > 0, least.waited))
@@ -158,18 +168,22 @@ func (f *facts) ofPartners(w *witness, d *deed, lulled bool, tick uint8, now can
 func (f *facts) ofBus(j *journal, w *witness, d *deed, lulled bool) {
 	p := w.panel
 	key := p.stream.key
-	var step, halt struct{ unusual, around, alike stirs }
+	var step, halt struct{ unusual, around, alike, firsts stirs }
 	if at := p.timeOf(d.until); d.size > 0 {
 		step.unusual, step.around, step.alike = j.unusual.alongside(key, p.period, at), j.unusual.others(key, at, inStages), j.jumps.alongside(key, p.period, at)
+		step.firsts = j.firsts.alongside(key, p.period, at)
 	}
 	if at := p.timeOf(d.changed); lulled {
 		halt.unusual, halt.around, halt.alike = j.unusual.alongside(key, p.period, at), j.unusual.others(key, at, inStages), j.halts.alongside(key, p.period, at)
+		halt.firsts = j.firsts.alongside(key, p.period, at)
 	}
 	f.excuse("stirs_at_step", step.unusual.total())
 	f.excuse("greatest_stir_at_step", step.unusual[0].points)
 	f.excuse("stirs_around_step", step.around.total())
 	f.excuse("jumps_at_step", step.alike.total())
 	f.excuse("greatest_jump_at_step", step.alike[0].points)
+	f.excuse("firsts_at_step", step.firsts.total())
+	f.excuse("firsts_at_halt", halt.firsts.total())
 	f.excuse("stirs_at_halt", halt.unusual.total())
 	f.excuse("greatest_stir_at_halt", halt.unusual[0].points)
 	f.excuse("stirs_around_halt", halt.around.total())

@@ -40,7 +40,7 @@ func (p *pulse) beat(now int32, t tempo) {
 
 // isStill reports whether the wait for the next change is long enough to be a lull.
 func (p *pulse) isStill(now int32, t tempo) bool {
-	return now-p.changed >= t.lull && (now-p.changed)*unit >= 2*p.pace
+	return now-p.changed >= t.lull && min(now-p.changed, 2*t.window)*unit >= 2*p.pace
 }
 
 // wait is the stretch from a pulse's last change until a later frame.

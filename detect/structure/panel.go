@@ -52,6 +52,7 @@ func (p *panel) follow(frame *can.Frame, w *watcher) {
 		p.advance(&frame.Data, slotsIn(frame.Time-p.last, p.period))
 		if p.switches.follow(&frame.Data, frame.Time) {
 			w.unusual.note(p.stream.key, frame.Time, switchPoints)
+			w.firsts.note(p.stream.key, frame.Time, when(p.switches.unseen, switchPoints))
 			p.stream.novelty.suspect(frame.Time)
 		}
 	}

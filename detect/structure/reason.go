@@ -63,12 +63,13 @@ func (v *verdict) account() string {
 	case lulled:
 		deeds = append(deeds, fmt.Sprintf("stood still for %.1f s", (can.Micros(d.frames())*p.period).Seconds()))
 	}
-	if !v.lasting {
+	if !v.lasting && (d.size > w.Brisk || deeds == nil) {
 		deeds = append(deeds, jumped(d))
 	}
 	text := fmt.Sprintf("the signal in %s %s, where its steps are of about %d", w.bits, strings.Join(deeds, " and "), w.Step)
-	if c := w.companyIn(d, lulled); c.jumped.voices+c.jumpedIn.voices+c.halted.voices > 0 {
-		text += fmt.Sprintf("; %d more of its signals broke off at the same moment", max(c.jumped.voices, c.jumpedIn.voices, c.halted.voices))
+	c := w.companyIn(d, lulled)
+	if others := max(c.jumped.loud, c.jumpedIn.loud, c.halted.loud); others > 0 {
+		text += fmt.Sprintf("; %d more of its signals broke off at the same moment", others)
 	}
 	if v.left != nil {
 		text += fmt.Sprintf("; it parted from %s of %s, which it follows", v.left.bits, v.left.panel.stream.key)

@@ -118,6 +118,18 @@ func TestAPlateauIsCaughtThoughOtherECUsReactToIt(t *testing.T) {
 	assert.Less(t, alerts[0].KnownAt, over)
 }
 
+func TestAReasonDoesNotAccuseASlowNeighbour(t *testing.T) {
+	slow := func(e *can.Event) {
+		if step := int((e.Time+2*second)/(3*second)) % 20; e.ID == engineID {
+			e.Data[7] = byte(80 + min(step, 20-step))
+		}
+	}
+	pinned := forge(benign.Changed(slow), func(f *can.Frame, _ []can.Frame, _ int) { put(f.Data[:], 3600) }, engineID)
+	alerts := pinned.Judge(t, learning.Changed(slow).Learn(t, learn.Options{}), alone).Alerts
+	require.NotEmpty(t, alerts)
+	assert.NotContains(t, alerts[0].Reason, "more of its signals")
+}
+
 func TestTheOriginalIsNotBlamedForACopyThatCameFirst(t *testing.T) {
 	long := drive(2, 50*second)
 	own := long.Without(0, 50*second, func(f *can.Frame) bool { return f.ID != engineID })
@@ -199,14 +211,20 @@ func TestANewStateIsOneNotice(t *testing.T) {
 	}
 }
 
-func TestSensitivityDecidesALoneJump(t *testing.T) {
-	jumped := benign.Changed(func(e *can.Event) {
-		if e.ID == engineID && e.Time >= at {
-			add(e.Data[:], -700)
+func TestSensitivityDecidesHowLargeALoneJumpMustBe(t *testing.T) {
+	caught := map[detect.Sensitivity]int{}
+	for size := 100.0; size < 2800; size *= 1.3 {
+		jumped := benign.Changed(func(e *can.Event) {
+			if e.ID == engineID && e.Time >= at {
+				add(e.Data[2:], size)
+			}
+		})
+		for _, sensitivity := range []detect.Sensitivity{detect.LowSensitivity, detect.NormalSensitivity, detect.HighSensitivity} {
+			caught[sensitivity] += len(jumped.Judge(t, profile(t), engine.Options{Method: "structure", Sensitivity: sensitivity}).Alerts)
 		}
-	})
-	assert.Empty(t, jumped.Judge(t, profile(t), alone).Alerts)
-	assert.Len(t, jumped.Judge(t, profile(t), engine.Options{Method: "structure", Sensitivity: detect.HighSensitivity}).Alerts, 1)
+	}
+	assert.Less(t, caught[detect.LowSensitivity], caught[detect.NormalSensitivity])
+	assert.Less(t, caught[detect.NormalSensitivity], caught[detect.HighSensitivity])
 }
 
 func TestLearningWithstandsAnAttackInItsTraffic(t *testing.T) {

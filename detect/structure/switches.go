@@ -16,11 +16,13 @@ type switches struct {
 	// thrown is when one last changed, and flipped how many changed with it.
 	thrown  can.Micros
 	flipped int32
-	swept   can.Micros
+	// unseen is set if one of those never moved while learning.
+	unseen bool
+	swept  can.Micros
 }
 
 type switchWord struct {
-	value, calm uint64
+	value, calm, constant uint64
 	// lately changed since the last sweep, and before in the span before it.
 	lately, before uint64
 }
@@ -33,7 +35,7 @@ func newSwitches(m *message, p *page) switches {
 	}
 	s := switches{words: make([]switchWord, (m.Length+7)/8)}
 	for i := range s.words {
-		s.words[i].calm = ^busy[i]
+		s.words[i].calm, s.words[i].constant = ^busy[i], ^m.Moving[i]
 	}
 	return s
 }
@@ -46,17 +48,18 @@ func (s *switches) restart(data *layout.Payload) {
 
 // follow reports whether a switch was thrown.
 func (s *switches) follow(data *layout.Payload, now can.Micros) bool {
-	flipped := 0
+	flipped, unseen := 0, false
 	for i := range s.words {
 		w, value := &s.words[i], layout.Word(data, i)
 		if changed := (value ^ w.value) & w.calm; changed != 0 {
 			s.sweep(now)
-			flipped += bits.OnesCount64(changed &^ (w.lately | w.before))
+			fresh := changed &^ (w.lately | w.before)
+			flipped, unseen = flipped+bits.OnesCount64(fresh), unseen || fresh&w.constant != 0
 			w.value, w.lately = value, w.lately|changed
 		}
 	}
 	if flipped > 0 {
-		s.thrown, s.flipped = now, int32(flipped)
+		s.thrown, s.flipped, s.unseen = now, int32(flipped), unseen
 	}
 	return flipped > 0
 }

@@ -17,7 +17,7 @@ import (
 
 func main() {
 	out := flag.String("o", "jury.json", "the `file` to write")
-	vehicles := flag.Int("vehicles", 1600, "how many vehicles to simulate; one in four is held out")
+	vehicles := flag.Int("vehicles", 2000, "how many vehicles to simulate; one in four is held out")
 	cache := flag.String("cache", "", "a `file` that keeps the hearings, to fit again without simulating")
 	flag.Parse()
 	drives, err := cached(*cache, *vehicles)
