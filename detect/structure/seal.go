@@ -102,6 +102,14 @@ func (m *message) wakesFromIdle(before, data *layout.Payload) bool {
 	return changed && content.Shared(content) <= fewBits
 }
 
+// stirsQuietSum reports whether bits of a sum changed that are not busy. They may be flags beside
+// the real counter, and what was taken for the counter the real sum: the arithmetic is the same.
+func (m *message) stirsQuietSum(before, data *layout.Payload, busy layout.Mask) bool {
+	place := m.Checksum.Bits
+	word, shift := place.Byte/8, place.Byte%8*8+place.Shift
+	return !m.Checksum.IsCRC() && uint64(place.Get(before)^place.Get(data))<<shift&^busy[word] != 0
+}
+
 // followChecksum counts different payloads only: a sender that is starting up may repeat a blank one.
 func (s *seal) followChecksum(before, data *layout.Payload, now can.Micros, err uint16, wrong bool) {
 	if s.garbled == 0 {

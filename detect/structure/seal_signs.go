@@ -49,7 +49,7 @@ func (m *message) isSureCounter() bool {
 
 func (st *stream) slipSign(now can.Micros) sign {
 	last, earlier := st.slips[0], st.slips[1]
-	if last.slip == inSequence || now-last.at > news+steadyFrames*st.period || st.period > slowestPage {
+	if last.slip == inSequence || st.misread || now-last.at > news+steadyFrames*st.period || st.period > slowestPage {
 		return sign{}
 	}
 	worth := [...]int32{nudged: 16, shifted: 48}
@@ -72,7 +72,7 @@ func (st *stream) garbleSign(needed int32) sign {
 	points := needed + toSpare
 	// A sum that failed now and then while learning may be of a family that is only much like it,
 	// and a CRC that did so in a few frames may have fitted by chance.
-	if st.Checksum.Guessed || st.Garble > 0 && (!st.Checksum.IsCRC() || st.Frames < wellSeen) {
+	if st.Checksum.Guessed || st.misread || st.Garble > 0 && (!st.Checksum.IsCRC() || st.Frames < wellSeen) {
 		points = enough / 2
 	}
 	return sign{st.garbledFrom, points, st.lastErr != 0}

@@ -184,6 +184,23 @@ func TestAChecksumThatCountsAlongMayBeShiftedByAKnownFlag(t *testing.T) {
 	assert.Empty(t, flagged(at).Judge(t, lesson.Learn(t, learn.Options{}), engine.Options{Method: "structure", Sensitivity: detect.HighSensitivity}).Alerts)
 }
 
+func TestACounterBesideFlagsMayBeTakenForTheSum(t *testing.T) {
+	// The counter is in the high half of byte 5, and the high half of byte 0 makes the nibbles add up.
+	flagged := func(from can.Micros) rig.Events {
+		return benign.Changed(func(e *can.Event) {
+			if e.ID != sealedID {
+				return
+			}
+			count, mode, flag := byte(e.Time/period*3%16), byte(e.Time/(7*second)%2*4), byte(0)
+			if e.Time >= from {
+				flag = 2
+			}
+			copy(e.Data[:], []byte{-(count + mode + flag) << 4, 0, 0, mode << 4, 0, count<<4 | flag, 0, 0})
+		})
+	}
+	assert.Empty(t, flagged(at).Judge(t, flagged(end).Learn(t, learn.Options{}), alone).Alerts)
+}
+
 func TestAClockThatPassesForACounterMayLoseATick(t *testing.T) {
 	clocked := func(lost can.Micros) rig.Events {
 		return benign.Changed(func(e *can.Event) {
@@ -211,11 +228,12 @@ func TestANewStateIsOneNotice(t *testing.T) {
 	}
 }
 
-func TestSensitivityDecidesHowLargeALoneJumpMustBe(t *testing.T) {
+func TestSensitivityDecidesHowLargeAJumpMustBe(t *testing.T) {
 	caught := map[detect.Sensitivity]int{}
-	for size := 100.0; size < 2800; size *= 1.3 {
+	for size := 20.0; size < 1200; size *= 1.25 {
 		jumped := benign.Changed(func(e *can.Event) {
 			if e.ID == engineID && e.Time >= at {
+				add(e.Data[:], size)
 				add(e.Data[2:], size)
 			}
 		})
