@@ -44,6 +44,11 @@ false-alarms:
 masquerades:
 	go run ./bench/detection -method structure -kinds masquerade -attacks 1000 $(if $(CORPUS),-corpus $(CORPUS),-first 7000 -vehicles 80 -benign 1m)
 
+.PHONY: profile
+profile:
+	go test -trimpath ./cmd/canids -run '^$$' -bench Replay -benchtime 60x -cpuprofile replay.pprof -outputdir $(CURDIR)/cmd/canids -o build/replay.test
+	mv cmd/canids/replay.pprof cmd/canids/default.pgo
+
 .PHONY: test-cross bench
 test-cross:
 	model/test-cross
