@@ -91,19 +91,25 @@ func (r *Result) timeWhole(p *pipeline.Pipeline, records []trace.Record) {
 
 func (r *Result) timeEach(p *pipeline.Pipeline, records []trace.Record) {
 	times, half := make([]time.Duration, len(records)), len(records)/2
-	run := func(from, to int) (memory runtime.MemStats) {
+	run := func(from, to int) (allocations uint64, live int64) {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
 		began, last := time.Now(), time.Duration(0)
 		for i := from; i < to; i++ {
 			p.Process(&records[i])
 			now := time.Since(began)
 			times[i], last = now-last, now
 		}
+		// Counted before collecting, which allocates too.
+		runtime.ReadMemStats(&after)
+		allocations = after.Mallocs - before.Mallocs
 		runtime.GC()
-		runtime.ReadMemStats(&memory)
-		return memory
+		runtime.ReadMemStats(&after)
+		return allocations, int64(after.HeapAlloc)
 	}
-	midway, end := run(0, half), run(half, len(records))
-	r.Allocations, r.HeapGrowth = end.Mallocs-midway.Mallocs, int64(end.HeapAlloc-midway.HeapAlloc)
+	_, midway := run(0, half)
+	allocations, end := run(half, len(records))
+	r.Allocations, r.HeapGrowth = allocations, end-midway
 	slices.Sort(times)
 	n := len(times)
 	r.Median, r.P99, r.P999, r.Worst = times[n/2], times[n*99/100], times[n*999/1000], times[n-1]
