@@ -90,16 +90,11 @@ func (m *message) keepsConstants(data *layout.Payload, other layout.Mask) bool {
 	return true
 }
 
-// wakesFromIdle reports whether the content changed, in a message that has no more than a few flags.
-func (m *message) wakesFromIdle(before, data *layout.Payload) bool {
+// isIdle reports whether the message has no more than a few flags and no CRC. Its sum then counts along
+// with its counter, and either may have been taken for the other.
+func (m *message) isIdle() bool {
 	const fewBits = 8
-	content, envelope := m.Moving, m.Mask()
-	changed := false
-	for word := range content {
-		content[word] &^= envelope[word]
-		changed = changed || (layout.Word(before, word)^layout.Word(data, word))&content[word] != 0
-	}
-	return changed && content.Shared(content) <= fewBits
+	return m.Moving.Shared(m.Moving)-m.Moving.Shared(m.Mask()) <= fewBits && (m.Checksum == nil || !m.Checksum.IsCRC())
 }
 
 // stirsQuietSum reports whether bits of a sum changed that are not busy. They may be flags beside
@@ -131,7 +126,7 @@ func (s *seal) followCounters(before, data *layout.Payload, gap can.Micros, offS
 		still := s.standsStill(before, data)
 		switch {
 		case s.steady <= steadyFrames || s.slip != inSequence || s.stalled > 0:
-		case !s.keepsConstants(data, layout.MaskOf(before)) || s.wakesFromIdle(before, data):
+		case !s.keepsConstants(data, layout.MaskOf(before)) || s.isIdle():
 			// What counted may be a checksum, which a flag has now shifted.
 		case still || !s.offSequence(before, data, 2) || s.isOffByOne(before, data):
 			s.slip, s.slipAge = nudged, 0

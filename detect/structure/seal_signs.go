@@ -57,8 +57,8 @@ func (st *stream) slipSign(now can.Micros) sign {
 	if last.at-earlier.at < grudge && earlier.at >= st.trustedFrom {
 		points += worth[earlier.slip] / 2
 	}
-	// A counter that has slipped before, or has hardly been seen, may well slip.
-	if st.Slips > 0 || st.Frames < wellSeen || !st.isSureCounter() {
+	// A counter that has slipped before, in learning or in this run, or has hardly been seen, may well slip.
+	if st.Slips > 0 || last.at-st.firstSlip.Time > grudge || st.Frames < wellSeen || !st.isSureCounter() {
 		points = min(points, worth[shifted]) / (2 + min(st.Slips, 8))
 	}
 	return sign{onset: last.at, points: points}

@@ -19,7 +19,8 @@ type stream struct {
 	trustedFrom can.Micros
 	heard       bool
 
-	slips [2]slipSign // the last, and the one before
+	slips     [2]slipSign // the last, and the one before
+	firstSlip detect.Moment
 	// misread is set once the checksum has gone wrong as bits of it moved that hardly did while learning.
 	misread  bool
 	alarmed  bool

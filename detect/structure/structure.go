@@ -152,6 +152,9 @@ func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion
 		if len(st.Counters) > 0 {
 			if slip := st.followCounters(before, &frame.Data, gap, offSequence); slip != inSequence {
 				st.slips = [2]slipSign{{slip, frame.Time - (steadyFrames-1)*st.period}, st.slips[0]}
+				if !st.firstSlip.Happened {
+					st.firstSlip = detect.Moment{Time: frame.Time, Happened: true}
+				}
 			}
 		}
 	}

@@ -201,6 +201,18 @@ func TestACounterBesideFlagsMayBeTakenForTheSum(t *testing.T) {
 	assert.Empty(t, flagged(at).Judge(t, flagged(end).Learn(t, learn.Options{}), alone).Alerts)
 }
 
+func TestACounterThatKeepsSlippingAlertsOnce(t *testing.T) {
+	slipping := drive(2, 150*second).Changed(func(e *can.Event) {
+		if e.ID == sealedID {
+			e.Data[0] = (e.Data[0] + 5*byte((e.Time+at)/(2*at))) % 16
+			sum.Seal(e.Data[:8], 9)
+		}
+	})
+	alerts := slipping.Judge(t, profile(t), alone).Alerts
+	require.NotEmpty(t, alerts)
+	assert.Less(t, alerts[len(alerts)-1].KnownAt, at+2*second)
+}
+
 func TestAClockThatPassesForACounterMayLoseATick(t *testing.T) {
 	clocked := func(lost can.Micros) rig.Events {
 		return benign.Changed(func(e *can.Event) {
