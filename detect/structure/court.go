@@ -76,7 +76,8 @@ func (c *court) hear(w *witness, d *deed, now can.Micros) {
 		Key: st.key, Halted: p.timeOf(d.changed), Until: p.timeOf(d.until), Now: now, Stepped: d.size > 0, Lulled: p.isLull(d),
 		Period: p.period, Pace: p.period * can.Micros(d.pace) / unit, Facts: c.facts.values,
 	}
-	if points := c.points(&c.heard); points > st.verdict.standing(now).points && !w.isLearned(d) && !c.isShared(p, onset) {
+	// The jury was not trained on profiles that hold the very deed, so with those it must be twice as sure.
+	if points := c.points(&c.heard) - when(st.SelfTaught, enough); points > st.verdict.standing(now).points && !w.isLearned(d) && !c.isShared(p, onset) {
 		st.verdict = verdict{sign{onset, points, d.size == 0}, w, *d, now, w.partnerLeft(d, uint8(c.ticks), now)}
 	}
 }

@@ -46,6 +46,7 @@ func learn(traffic *detect.Traffic, bus *detect.Bus) (any, error) {
 			continue
 		}
 		m = m.extend(&sample, stream.Period)
+		m.SelfTaught = traffic.Distrusted
 		l.learnPages(stream, m, &sample)
 		messages[series.Key] = m
 	}

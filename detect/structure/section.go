@@ -34,6 +34,8 @@ type message struct {
 	Slips  int32 `json:"slips,omitempty"`
 	Stall  int32 `json:"stall,omitempty"`
 	Garble int32 `json:"garble,omitempty"`
+	// SelfTaught is set if it was learned from the very traffic that is judged.
+	SelfTaught bool `json:"self_taught,omitempty"`
 	// Jitter is how far from the period nearly every gap was.
 	Jitter int32   `json:"jitter_us"`
 	Pages  []*page `json:"pages,omitempty"`

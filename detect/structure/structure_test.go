@@ -257,6 +257,21 @@ func TestSensitivityDecidesHowLargeAJumpMustBe(t *testing.T) {
 	assert.Less(t, caught[detect.NormalSensitivity], caught[detect.HighSensitivity])
 }
 
+func TestATraceThatTeachesItselfNeedsAGraverDeed(t *testing.T) {
+	caught := map[bool]int{}
+	for frames := 30; frames < 250; frames *= 2 {
+		held := forge(learning, func(f *can.Frame, past []can.Frame, forged int) {
+			if forged < frames {
+				hold(f, past, forged)
+			}
+		}, engineID, longID)
+		for _, distrust := range []bool{false, true} {
+			caught[distrust] += len(held.Judge(t, held.Learn(t, learn.Options{Distrust: distrust}), alone).Alerts)
+		}
+	}
+	assert.Less(t, caught[true], caught[false])
+}
+
 func TestLearningWithstandsAnAttackInItsTraffic(t *testing.T) {
 	tainted := forge(learning, freeze, sealedID).Learn(t, learn.Options{})
 	wrongSum := func(f *can.Frame, _ []can.Frame, _ int) { f.Data[3]++ }
