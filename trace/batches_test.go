@@ -59,7 +59,8 @@ func TestLeavingBatchesSparesThoseKept(t *testing.T) {
 	const kept = 3
 	source := &counter{length: -1}
 	var batches [][]trace.Record
-	for batch := range trace.LastingBatches(source, kept) {
+	for batch, err := range trace.LastingBatches(source, kept) {
+		require.NoError(t, err)
 		if batches = append(batches, batch); len(batches) == 10 {
 			time.Sleep(20 * time.Millisecond) // The reader gets as far ahead as it can.
 			break

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"canids/can"
+	"canids/detect"
 	"canids/detect/layout"
 	"canids/detect/relation"
 )
@@ -18,6 +19,14 @@ const (
 type slipSign struct {
 	slip
 	at can.Micros
+}
+
+// noteSlip takes a slip as it is confirmed.
+func (st *stream) noteSlip(confirmed slip, now can.Micros) {
+	st.slips = [2]slipSign{{confirmed, now - (steadyFrames-1)*st.period}, st.slips[0]}
+	if !st.firstSlip.Happened {
+		st.firstSlip = detect.Moment{Time: now, Happened: true}
+	}
 }
 
 // stallSign is enough by itself, once it has outlasted any that was learned.

@@ -151,10 +151,7 @@ func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion
 		st.misread = st.misread || err != 0 && p != nil && st.stirsQuietSum(before, &frame.Data, p.Busy)
 		if len(st.Counters) > 0 {
 			if slip := st.followCounters(before, &frame.Data, gap, offSequence); slip != inSequence {
-				st.slips = [2]slipSign{{slip, frame.Time - (steadyFrames-1)*st.period}, st.slips[0]}
-				if !st.firstSlip.Happened {
-					st.firstSlip = detect.Moment{Time: frame.Time, Happened: true}
-				}
+				st.noteSlip(slip, frame.Time)
 			}
 		}
 	}
