@@ -88,7 +88,7 @@ func (net network) backward(facts []float32, miss float32) {
 
 func (net network) descend(rate float64) {
 	for _, l := range net {
-		l.adam.Step(&float.Network{Parameters: l.values}, l.gradient, rate)
+		l.adam.Step(l.values, l.gradient, rate)
 		clear(l.gradient)
 		for i, sign := range l.signs {
 			if l.values[i]*float32(sign) < 0 {

@@ -53,7 +53,7 @@ func fit(ctx context.Context, network *float.Network, sequences []float.Sequence
 			gradient[i] /= batchSize * 4
 		}
 		progress := float64(step) / float64(steps)
-		adam.Step(network, gradient, rate*min(progress*50+0.01, (1+math.Cos(math.Pi*progress))/2))
+		adam.Step(network.Parameters, gradient, rate*min(progress*50+0.01, (1+math.Cos(math.Pi*progress))/2))
 
 		if every := max(steps/10, 1); (step+1)%every == 0 {
 			total := 0.0

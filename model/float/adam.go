@@ -8,8 +8,8 @@ type Adam struct {
 	steps          float64
 }
 
-// Step moves the network against a gradient.
-func (a *Adam) Step(n *Network, gradient []float32, rate float64) {
+// Step moves parameters against a gradient.
+func (a *Adam) Step(parameters, gradient []float32, rate float64) {
 	const meanMemory, varianceMemory, decay, maxLength = 0.9, 0.995, 0.02, 1
 	if a.mean == nil {
 		a.mean, a.variance = make([]float32, len(gradient)), make([]float32, len(gradient))
@@ -27,7 +27,7 @@ func (a *Adam) Step(n *Network, gradient []float32, rate float64) {
 		slope = slope*shorten + 1e-20
 		a.mean[i] += (slope - a.mean[i]) * (1 - meanMemory)
 		a.variance[i] += (slope*slope + 1e-16 - a.variance[i]) * (1 - varianceMemory)
-		moved := n.Parameters[i]*keep - size*a.mean[i]/float32(math.Sqrt(float64(a.variance[i])))
-		n.Parameters[i] = min(max(moved, -maxWeight), maxWeight)
+		moved := parameters[i]*keep - size*a.mean[i]/float32(math.Sqrt(float64(a.variance[i])))
+		parameters[i] = min(max(moved, -maxWeight), maxWeight)
 	}
 }

@@ -85,7 +85,7 @@ func TestAdamFitsASequence(t *testing.T) {
 	first := backprop.Add(sequence)
 	last := first
 	for range 100 {
-		adam.Step(n, backprop.Gradient, 0.01)
+		adam.Step(n.Parameters, backprop.Gradient, 0.01)
 		backprop.Reset()
 		last = backprop.Add(sequence)
 	}
