@@ -24,6 +24,9 @@ func MicrosOf(d time.Duration) Micros { return Micros(d.Microseconds()) }
 // Duration converts m for use with the time package.
 func (m Micros) Duration() time.Duration { return time.Duration(m) * time.Microsecond }
 
+// Abs is the length of a difference of times.
+func (m Micros) Abs() Micros { return max(m, -m) }
+
 // Seconds is m for display and scoring.
 func (m Micros) Seconds() float64 { return float64(m) / float64(Second) }
 

@@ -172,7 +172,7 @@ func markLatecomers(suspects []*suspect, s *sample) {
 	for _, sus := range busy {
 		together := 0
 		for _, other := range busy {
-			if apart := other.Times[0] - sus.Times[0]; max(apart, -apart) <= 2*can.Second {
+			if (other.Times[0] - sus.Times[0]).Abs() <= 2*can.Second {
 				together++
 			}
 		}

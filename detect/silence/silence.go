@@ -170,7 +170,7 @@ func (w *watcher) greet(st *stream, now can.Micros) {
 func (w *watcher) startedAlone(st *stream) bool {
 	together := 0
 	for _, other := range w.watched {
-		if other.started > st.started-can.Second/2 && other.started < st.started+can.Second/2 {
+		if (other.started - st.started).Abs() < can.Second/2 {
 			together++
 		}
 	}

@@ -69,7 +69,7 @@ func (w *watcher) weigh(st *stream, now can.Micros) (c charge) {
 func (w *watcher) excuse(st *stream, onset can.Micros) int32 {
 	points := w.unusual.excuse(st.key, st.period, onset)
 	// What stirs after an alert is as likely the attack's effect as its cause.
-	if apart := onset - st.upheld.onset; st.reported.Happened && max(apart, -apart) <= hearing {
+	if st.reported.Happened && (onset-st.upheld.onset).Abs() <= hearing {
 		return min(points, st.upheld.points)
 	}
 	return points
@@ -84,7 +84,7 @@ func (st *stream) withPayload(unsteady, signals sign) sign {
 			return unsteady
 		}
 	}
-	if apart := signals.onset - unsteady.onset; signals.points > 0 && max(apart, -apart) <= 2*st.period {
+	if signals.points > 0 && (signals.onset-unsteady.onset).Abs() <= 2*st.period {
 		return unsteady
 	}
 	return sign{}

@@ -118,9 +118,12 @@ func (w *witness) partingFrom(l link, d *deed, lulled bool, tick uint8, now can.
 // partnerLeft is the closest partner that did not share a deed's step, or that moved well away during its wait.
 func (w *witness) partnerLeft(d *deed, tick uint8, now can.Micros) *witness {
 	const twice, nearlyAll = 8, -2
+	lulled := w.panel.isLull(d)
 	for _, l := range w.links {
-		found := w.partingFrom(l, d, w.panel.isLull(d), tick, now)
-		if l.partner.isPresent(now) && (found.waited >= twice || d.size > 0 && found.alone >= nearlyAll) {
+		if !l.partner.isPresent(now) {
+			continue
+		}
+		if found := w.partingFrom(l, d, lulled, tick, now); found.waited >= twice || d.size > 0 && found.alone >= nearlyAll {
 			return l.partner
 		}
 	}
@@ -144,7 +147,7 @@ func (f *facts) ofPartners(w *witness, d *deed, lulled bool, tick uint8, now can
 		home = max(home, found.home)
 		still += count(other.isStill(page.now, page.tempo) || page.timeOf(other.woke.until) > w.panel.timeOf(d.changed)+shortestLull)
 		apart := page.timeOf(other.jumps[0].until) - w.panel.timeOf(d.until)
-		jumped += count(other.jumps[0].size > 0 && max(apart, -apart) < hearing)
+		jumped += count(other.jumps[0].size > 0 && apart.Abs() < hearing)
 	}
 	// Beside a partner that never moves, it shows whether the step lasted, and how large it was for the time.
 	self := w.partingFrom(link{partner: w}, d, false, tick, now)

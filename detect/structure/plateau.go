@@ -11,8 +11,9 @@ func (p *panel) plateauSign() sign {
 	for i := range p.witnesses {
 		w := &p.witnesses[i]
 		if jump := w.jumpNear(p.changed); jump != nil && w.Noisy {
-			cliffs.add(w.jumpExcess(jump))
-			strange.add(when(w.kindOf(jump) == leaps && !w.haunts(jump.to), w.jumpExcess(jump)))
+			excess := w.jumpExcess(jump)
+			cliffs.add(excess)
+			strange.add(when(w.kindOf(jump) == leaps && !w.haunts(jump.to), excess))
 		}
 	}
 	stillness := wait{p.pulse, p.now}.stillness(p.tempo) - max(int32(p.Lulls[first]), leastHalt)

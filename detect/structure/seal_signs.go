@@ -25,7 +25,7 @@ type slipSign struct {
 func (st *stream) noteSlip(confirmed slip, now can.Micros) {
 	st.slips = [2]slipSign{{confirmed, now - (steadyFrames-1)*st.period}, st.slips[0]}
 	if !st.firstSlip.Happened {
-		st.firstSlip = detect.Moment{Time: now, Happened: true}
+		st.firstSlip = detect.At(now)
 	}
 }
 

@@ -66,7 +66,7 @@ func (s *switches) follow(data *layout.Payload, now can.Micros) bool {
 
 // thrownNear is how many bits were last thrown, if that was within reach of a time.
 func (s *switches) thrownNear(at, reach can.Micros) int32 {
-	if max(at-s.thrown, s.thrown-at) > reach {
+	if (at - s.thrown).Abs() > reach {
 		return 0
 	}
 	return s.flipped

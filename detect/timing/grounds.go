@@ -85,7 +85,7 @@ func (st *stream) listen(s *detect.Sighting, p *placement, bus *quarrel) {
 
 // isInItsSlot allows for the delay that a busy bus causes.
 func (st *stream) isInItsSlot(s *detect.Sighting, p *placement) bool {
-	return st.isPunctual(p.offset) || s.Turmoil && max(p.offset, -p.offset) <= st.Latest+detect.Wait
+	return st.isPunctual(p.offset) || s.Turmoil && p.offset.Abs() <= st.Latest+detect.Wait
 }
 
 // followsAnEvent reports whether a genuine frame is off the beat of the last. Where events restart

@@ -121,7 +121,7 @@ func label(heard []structure.Hearing, attacks []attack.Episode, bus *detect.Bus)
 
 func isMark(h structure.Hearing, a attack.Episode) bool {
 	slack := 150*can.Millisecond + 2*h.Period
-	isAt := func(time can.Micros) bool { return max(h.Until-time, time-h.Until) <= slack }
+	isAt := func(time can.Micros) bool { return (h.Until - time).Abs() <= slack }
 	haltedAtStart := h.Halted <= a.Start+slack && h.Halted >= a.Start-slack-3*h.Pace && h.Until > a.Start+300*can.Millisecond
 	return h.Stepped && (isAt(a.Start) || isAt(a.End)) || h.Lulled && haltedAtStart
 }

@@ -15,7 +15,7 @@ import (
 var recipe = jury.Recipe{Seed: 1, Widths: []int{48, 16}, Epochs: 10, Jurors: 5, Blur: 0.25}
 
 // falseAlarmCost is how many misses a false alarm is as bad as.
-var falseAlarmCost float32 = 8
+const falseAlarmCost = 8
 
 // empanel fits a rough jury to find the innocent cases that are hard, and then the real one.
 func empanel(drives []drive, path string) error {
