@@ -15,14 +15,15 @@ type Detector struct {
 	// Decisive detectors flag a frame by their own Suspicion: from Suspicious when no model runs, and
 	// from Damning whatever the model says.
 	Decisive bool
-	// Aloof detectors read only a sighting's Frame, Stream and Known, and give only evidence and
-	// explanations. They run beside the model, which evens out the work of two cores.
+	// Aloof detectors run beside the model, after the others, which evens out the work of two cores. Of a
+	// sighting they read only Frame, Accepted and Standing, and set only Convicted. One that is a Critic
+	// is asked on the other core, so its Misfit reads nothing that changes.
 	Aloof bool
 	// Learn returns the detector's section, or nil for none. When a profile is being extended, bus
 	// still holds the earlier section, which Learn builds on. It may be nil.
 	Learn func(traffic *Traffic, bus *Bus) (section any, err error)
 	// Open starts watching one bus. The section may be missing, as in a profile that is older than
-	// the detector, and it is untrusted input.
+	// the detector, and it is untrusted input. The Watcher is nil if it would have nothing to do on this bus.
 	Open func(setup Setup) (Watcher, error)
 }
 

@@ -15,21 +15,26 @@ const (
 // Sighting is a frame in its context. It and the frames that it points to are valid during one call.
 type Sighting struct {
 	Frame *can.Frame
-	// Stream indexes Bus.Streams when Known, and otherwise lies in the pool after them.
-	Stream int
-	Known  bool
-	// First is set on a stream's first frame. A pooled index has then changed hands: clear its state.
-	First bool
-
 	// Previous is the stream's frame before this one, and Accepted its last Genuine one. Either is
 	// nil if there was none since Resumed.
 	Previous, Accepted *can.Frame
 	// Rivals are the first few frames of the same stream that followed within Wait.
-	Rivals []*can.Frame
+	Rivals  []*can.Frame
+	Critics []Critic
+	Standing
+}
 
+// Standing is the part of a Sighting that holds no frames.
+type Standing struct {
+	// Stream indexes Bus.Streams when Known, and otherwise lies in the pool after them.
+	Stream int
 	// Woke is when the bus started or last woke from silence. Resumed is the later of that and the
 	// last time that the listener lost frames: nothing can be concluded from gaps that span it.
 	Woke, Resumed can.Micros
+
+	Known bool
+	// First is set on a stream's first frame. A pooled index has then changed hands: clear its state.
+	First bool
 	// Turmoil is set while the decisive detectors suspect many of this bus's frames.
 	Turmoil bool
 	// Workshop is set while the user has said that a mechanic's tool is at work.
@@ -44,14 +49,12 @@ type Sighting struct {
 	// Grounds is set by a detector that has seen what no honest sender does, in any state of the vehicle.
 	// Only flagged frames with grounds lead to an alert; without, they are a novelty.
 	Grounds bool
-	// Convicted is set by a detector that is certain that this frame is an attack of that kind.
-	// It flags the frame; the detector also reports a finding.
-	Convicted Kind
 	// Excused is set by a detector that recognises a harmless novelty, such as a diagnostic read.
 	// The model then does not flag the frame.
 	Excused bool
-
-	Critics []Critic
+	// Convicted is set by a detector that is certain that this frame is an attack of that kind.
+	// It flags the frame; the detector also reports a finding.
+	Convicted Kind
 }
 
 // MisfitAfter is Misfit, had before been the last genuine frame.

@@ -1,64 +1,70 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
-	"canids/can"
+	"golang.org/x/sys/cpu"
+
 	"canids/detect"
 )
 
 // Docket keeps what an engine has examined until it is ruled on. The zero value is empty.
+//
+// Dockets are ruled on in the order in which they were filled, and the engine may meanwhile fill
+// another on another core.
 type Docket struct {
-	court *court
-	// Exhibits point into the first three, and stay true if one grows: the old array keeps its items.
-	filings  []filing
-	evidence []uint8
-	dossiers []dossier // one for each filing that may be flagged
-	asides   []aside
-	events   int
+	court    *court
+	exhibits []exhibit
+	// Exhibits point into these, and stay true if it grows: the old array keeps its items.
+	reasons []detect.Explanation
+	asides  []aside
+	events  int
+	// These count what Deliver has done.
+	delivered, heard, told int
+	_                      cpu.CacheLinePad
 }
 
-// filing is an exhibit with a frame of its own.
-type filing struct {
-	exhibit
-	event int
-	copy  can.Frame
-}
-
-// dossier is what it takes to report a frame.
-type dossier struct {
-	why      detect.Explanation
-	accepted can.Frame
-}
-
-// aside is a detector's finding or news of the sensor, with its place among the filings.
+// aside is a detector's finding or news of the sensor, with its place among the exhibits.
 type aside struct {
 	event, before int
 	deliver       func()
 }
 
-// Examine is the first half of Process: it runs the detectors, and leaves the rest to the docket's Rule.
-func (e *Engine) Examine(event *can.Event, line int64, docket *Docket) {
-	docket.court, e.docket = e.court, docket
-	e.Process(event, line)
-	docket.events, e.docket = docket.events+1, nil
+// FileIn empties a docket, and makes Process stop after the guards and leave the rest to it.
+// With nil, Process rules on each frame at once again.
+func (e *Engine) FileIn(d *Docket) {
+	if e.docket = d; d != nil {
+		clear(d.exhibits)
+		*d = Docket{court: e.court, exhibits: d.exhibits[:0], reasons: d.reasons[:0], asides: d.asides[:0]}
+	}
 }
 
-// blank is an empty exhibit, in the place where submit wants it.
+// blank is an empty exhibit.
 func (e *Engine) blank() *exhibit {
-	x := &e.inHand
-	if e.docket != nil {
-		x = &spare(&e.docket.filings).exhibit
+	d := e.docket
+	if d == nil {
+		e.inHand = exhibit{}
+		return &e.inHand
 	}
-	*x = exhibit{}
+	x := spare(&d.exhibits)
+	x.event = d.events
 	return x
 }
 
-func (e *Engine) submit() {
-	if e.docket == nil {
-		e.court.hear(e.exhibit)
-	} else {
-		e.docket.file()
+// submit passes on the exhibit from blank. In a docket it must do without the guard, which will move on.
+func (e *Engine) submit(x *exhibit, g *guard) {
+	d := e.docket
+	if d == nil {
+		e.court.hear(x)
+		return
+	}
+	d.exhibits = d.exhibits[:len(d.exhibits)+1]
+	if x.isSighted() && x.mayBeFlagged() {
+		x.why = spare(&d.reasons)
+		d.reasons = d.reasons[:len(d.reasons)+1]
+		x.why.Reset()
+		g.explain(x.why)
 	}
 }
 
@@ -67,28 +73,7 @@ func (e *Engine) inTurn(deliver func()) {
 	if d := e.docket; d == nil {
 		deliver()
 	} else {
-		d.asides = append(d.asides, aside{d.events, len(d.filings), deliver})
-	}
-}
-
-// file makes the exhibit in hand independent of the guard, which will move on.
-func (d *Docket) file() {
-	d.filings = d.filings[:len(d.filings)+1]
-	f := &d.filings[len(d.filings)-1]
-	f.event, f.copy = d.events, *f.frame
-	if f.frame = &f.copy; f.judge == nil {
-		return
-	}
-	from := len(d.evidence)
-	d.evidence = append(d.evidence, f.step.Evidence...)
-	if f.step.Evidence = d.evidence[from:]; !f.mayBeFlagged() {
-		return
-	}
-	kept := spare(&d.dossiers)
-	d.dossiers = d.dossiers[:len(d.dossiers)+1]
-	f.explainer.explain(&kept.why)
-	if f.explainer = kept; f.accepted != nil {
-		kept.accepted, f.accepted = *f.accepted, &kept.accepted
+		d.asides = append(d.asides, aside{d.events, len(d.exhibits), deliver})
 	}
 }
 
@@ -101,51 +86,43 @@ func spare[T any](items *[]T) *T {
 	return &(*items)[:count+1][count]
 }
 
-// Rule is the second half of Process, and empties the docket. For each examined event in turn it calls
-// each, which must call deliver once. Dockets are ruled on in the order in which they were filled, and
-// the engine may meanwhile fill another on another core.
-func (d *Docket) Rule(each func(event int, deliver func())) {
-	d.consult()
-	event, heard, asides := 0, 0, d.asides
-	deliver := func() {
-		for ; ; heard++ {
-			for ; len(asides) > 0 && asides[0].before == heard && asides[0].event == event; asides = asides[1:] {
-				asides[0].deliver()
-			}
-			if heard == len(d.filings) || d.filings[heard].event != event {
-				return
-			}
-			d.court.deliver(&d.filings[heard].exhibit)
-		}
-	}
-	for ; event < d.events; event++ {
-		each(event, deliver)
-	}
-	d.filings, d.evidence, d.dossiers, d.asides, d.events = d.filings[:0], d.evidence[:0], d.dossiers[:0], d.asides[:0], 0
-}
-
-// consult asks the advisers and the model about all the filings, because the model is quicker with many.
-func (d *Docket) consult() {
-	if len(d.filings) == 0 {
-		return
-	}
-	network := d.court.network
-	for i := range d.filings {
-		x := &d.filings[i].exhibit
-		if x.judge == nil {
+// Consult asks the advisers and the model about all the exhibits, because the model is quicker with many.
+func (d *Docket) Consult() {
+	c := d.court
+	c.docket, c.accepted = d, c.accepted[:0]
+	for i := range d.exhibits {
+		x := &d.exhibits[i]
+		c.place = i
+		if !c.advise(x) {
 			continue
 		}
-		x.judge.advise(x)
-		if kept, ok := x.explainer.(*dossier); ok {
-			x.judge.explain(&kept.why)
+		if x.why != nil {
+			x.judge.explain(x.why)
 		}
-		if network != nil {
-			network.Start(&x.step)
+		if x.accepted != nil && x.mayBeFlagged() {
+			c.accepted = append(c.accepted, *x.accepted)
+			x.accepted = &c.accepted[len(c.accepted)-1]
+		}
+		if x.judge.remember(x); c.network != nil {
+			c.network.Start(&x.step)
 		}
 	}
-	if network != nil {
-		network.Finish()
+	if c.docket = nil; c.network != nil {
+		c.network.Finish()
 	}
+	slices.SortStableFunc(d.asides, func(a, b aside) int { return cmp.Or(a.event-b.event, a.before-b.before) })
 }
 
-func (d *dossier) explain(why *detect.Explanation) { *why = d.why }
+// Deliver follows Consult, once for each event that Process took. It gives the sink what that event would have.
+func (d *Docket) Deliver() {
+	event := d.delivered
+	for d.delivered++; ; d.heard++ {
+		for ; d.told < len(d.asides) && d.asides[d.told].before == d.heard && d.asides[d.told].event == event; d.told++ {
+			d.asides[d.told].deliver()
+		}
+		if d.heard == len(d.exhibits) || d.exhibits[d.heard].event != event {
+			return
+		}
+		d.court.deliver(&d.exhibits[d.heard])
+	}
+}

@@ -2,7 +2,7 @@
 // the model on each frame, in one way for a file and for a live bus.
 //
 // The work has two halves. A guard examines each frame with the detectors, and a judge rules on it
-// with the model. Nothing flows back, so with a Docket between them they can have a core each.
+// with the aloof ones and the model. Nothing flows back, so with a Docket between them they can have a core each.
 package engine
 
 import (
@@ -49,7 +49,7 @@ func New(profile *detect.Profile, options Options, sink Sink) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{profile: profile, options: options, method: chosen, court: &court{sink: sink, options: options, network: chosen.network}}
+	e := &Engine{profile: profile, options: options, method: chosen, court: &court{sink: sink, options: options, network: chosen.network, inputs: len(chosen.inputs)}}
 	for _, bus := range profile.Buses {
 		guard, err := newGuard(e, bus)
 		if err != nil {
@@ -69,15 +69,16 @@ func (e *Engine) Process(event *can.Event, line int64) {
 		}
 		e.release(min(due, event.Time))
 	}
-	e.now = event.Time
-	if event.Kind == can.Tick {
-		return
+	if e.now = event.Time; event.Kind != can.Tick {
+		e.queue.add(event, line)
 	}
-	e.queue.add(event, line)
 	if event.Kind == can.Received && !event.Is(can.Error) {
 		if c := e.channel(event.Channel); c.matcher != nil {
 			c.matcher.hear(&event.Frame)
 		}
+	}
+	if e.docket != nil {
+		e.docket.events++
 	}
 }
 
@@ -134,13 +135,13 @@ func (e *Engine) examine(c *channel, item *held) {
 	if c.matcher != nil && c.matcher.distinct > 0 {
 		e.match(c, item.Channel)
 	}
-	e.exhibit = e.blank()
-	e.exhibit.frame, e.exhibit.line, e.exhibit.knownAt = &item.Frame, item.line, e.now
+	x := e.blank()
+	x.frame, x.line, x.knownAt, e.exhibit = item.Frame, item.line, e.now, x
 	if c.guard == nil {
-		e.submit()
+		e.submit(x, nil)
 		return
 	}
-	c.guard.examine(item, e.exhibit)
+	c.guard.examine(item, x)
 }
 
 func (e *Engine) match(c *channel, number uint8) {

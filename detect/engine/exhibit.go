@@ -8,21 +8,28 @@ import (
 
 // exhibit is a frame with what the detectors made of it: all that passes from a guard to its judge.
 type exhibit struct {
-	judge           *judge // nil if there is nothing to rule on
-	frame, accepted *can.Frame
-	explainer       interface{ explain(why *detect.Explanation) }
-	line            int64
-	knownAt         can.Micros
-	// step holds the evidence, and gets the model's opinion of it.
-	step model.Step
+	frame can.Frame
+	detect.Standing
+	judge *judge // nil if the frame is not judged
+	// why is drawn up beforehand only in a docket, and only for a frame that may be flagged.
+	why     *detect.Explanation
+	line    int64
+	knownAt can.Micros
+	event   int // in its docket
 
-	// Most of these are the Sighting's.
-	stream                                   int
-	convicted                                detect.Kind
-	suspicion                                detect.Suspicion
-	judged, known, vouched, grounds, excused bool
-	hurried                                  bool // it came within detect.Wait of its stream's last
+	suspicion detect.Suspicion // the highest that counts
+	suspected bool             // by a decisive detector, heard or not
+	hurried   bool             // it came within detect.Wait of its stream's last
+	follows   bool             // the sighting had an accepted frame
+	evidence  [model.MaxInputs]uint8
+
+	// The judge adds these.
+	accepted *can.Frame
+	step     model.Step
 }
+
+// isSighted reports whether the frame was observed, as error frames are not.
+func (x *exhibit) isSighted() bool { return x.judge != nil && !x.frame.Is(can.Error) }
 
 // stamp says where and when a finding was made, and gives it frames of its own.
 func (x *exhibit) stamp(finding *detect.Finding, detector string) {

@@ -79,10 +79,10 @@ func (g *gate) add(x *exhibit, r ruling) (detect.Kind, news) {
 
 	// A flood and a spoof can run together, so unknown and known IDs vote apart.
 	stream, votes := &g.streams[len(g.streams)-1], &g.unknown
-	if x.known {
-		stream, votes = &g.streams[x.stream], &g.known
+	if x.Known {
+		stream, votes = &g.streams[x.Stream], &g.known
 	}
-	kind := votes.add(g.classify(x.frame, r.kind))
+	kind := votes.add(g.classify(&x.frame, r.kind))
 	if !g.open {
 		return kind, stream.doubt(x)
 	}
@@ -94,7 +94,7 @@ func (g *gate) add(x *exhibit, r ruling) (detect.Kind, news) {
 }
 
 // admits reports whether a flagged frame counts as proof.
-func (g *gate) admits(x *exhibit, r ruling) bool { return x.grounds || r.certain || g.suspicious }
+func (g *gate) admits(x *exhibit, r ruling) bool { return x.Grounds || r.certain || g.suspicious }
 
 // classify calls one frame that is sent again and again spoofing, even if it was once real.
 func (g *gate) classify(frame *can.Frame, guess detect.Kind) detect.Kind {
@@ -107,7 +107,7 @@ func (g *gate) classify(frame *can.Frame, guess detect.Kind) detect.Kind {
 
 // doubt gives each known ID one notice. The roster tells of unknown ones.
 func (a *accused) doubt(x *exhibit) news {
-	if x.grounds || !x.known {
+	if x.Grounds || !x.Known {
 		return nothing
 	}
 	if a.doubts = min(a.doubts+1, doubtsToForgive); a.doubts != doubtsToNotice {
@@ -118,8 +118,8 @@ func (a *accused) doubt(x *exhibit) news {
 
 // forgives reports whether the stream has been odd for so long, with nothing else amiss, that this is its nature.
 func (g *gate) forgives(x *exhibit, r ruling) bool {
-	return x.known && !g.admits(x, r) && x.convicted == "" &&
-		g.streams[x.stream].doubts == doubtsToForgive && x.frame.Time-g.last >= voteLife
+	return x.Known && !g.admits(x, r) && x.Convicted == "" &&
+		g.streams[x.Stream].doubts == doubtsToForgive && x.frame.Time-g.last >= voteLife
 }
 
 // poll is a running majority vote (Boyer and Moore's) with a capped lead, so that it can be overturned.

@@ -14,63 +14,88 @@ type court struct {
 	sink    Sink
 	options Options
 	network *model.Network // nil when no model runs
+	inputs  int
 	verdict detect.Verdict
+	exhibit *exhibit // the one that the advisers are looking at
+	// While a docket is consulted on, the exhibit has this place in it.
+	docket   *Docket
+	place    int
+	accepted []can.Frame // those that its exhibits may be set beside
 }
 
-// judge rules on the frames that one guard has examined.
+// judge rules on the frames that one guard has examined. Its own watchers are its advisers.
 type judge struct {
 	*court
-	memories   []model.State // by stream
+	watch
+	guard      *guard // may be asked only when there is no docket between them
+	memories   []model.State
+	genuine    []can.Frame // the last of each stream
 	gate       *gate
 	tolerances *tolerance.Waiver
-	advisers   []adviser
-	sighting   detect.Sighting // as much of it as they read
 }
 
-// adviser is an aloof detector's watcher, with the place of its evidence.
-type adviser struct {
-	detect.Watcher
-	from, to int
-}
-
-func newJudge(c *court, setup detect.Setup) (*judge, error) {
+func newJudge(c *court, g *guard, setup detect.Setup) (*judge, error) {
 	tolerances, err := tolerance.Open(setup.Bus)
-	return &judge{court: c, memories: make([]model.State, setup.Streams()), gate: newGate(setup), tolerances: tolerances}, err
+	return &judge{
+		court: c, watch: newWatch(), guard: g, gate: newGate(setup), tolerances: tolerances,
+		memories: make([]model.State, setup.Streams()), genuine: make([]can.Frame, setup.Streams()),
+	}, err
 }
 
 // hear is all that the court does with a frame, at once.
 func (c *court) hear(x *exhibit) {
-	if x.judge != nil {
-		if x.judge.advise(x); c.network != nil {
-			c.network.Run(&x.step)
-		}
+	if !c.advise(x) {
+		c.deliver(x)
+		return
+	}
+	if c.network != nil {
+		c.network.Run(&x.step)
 	}
 	c.deliver(x)
+	x.judge.remember(x)
 }
 
-// advise completes the evidence, which makes the exhibit ready for the model.
-func (j *judge) advise(x *exhibit) {
-	j.sighting.Frame, j.sighting.Stream, j.sighting.Known = x.frame, x.stream, x.known
-	for _, a := range j.advisers {
-		a.Observe(&j.sighting, x.step.Evidence[a.from:a.to])
-	}
-	x.step.State = &j.memories[x.stream]
-}
-
-// explain adds what the advisers have to say of the last frame that they saw.
-func (j *judge) explain(why *detect.Explanation) {
-	for _, a := range j.advisers {
-		if explainer, ok := a.Watcher.(detect.Explainer); ok && !why.IsFull() {
-			explainer.Explain(&j.sighting, why)
+// advise completes the evidence, and reports whether there is any for the model.
+func (c *court) advise(x *exhibit) bool {
+	j := x.judge
+	if c.exhibit = x; !x.isSighted() {
+		if j != nil {
+			j.observeError(&x.frame)
 		}
+		return false
+	}
+	if x.follows {
+		x.accepted = &j.genuine[x.Stream]
+	}
+	s := &j.sighting
+	s.Frame, s.Accepted, s.Standing = &x.frame, x.accepted, x.Standing
+	j.observe(x)
+	x.Convicted = s.Convicted
+	x.step.State, x.step.Evidence, x.step.First = &j.memories[x.Stream], x.evidence[:c.inputs], x.First
+	return true
+}
+
+func (j *judge) remember(x *exhibit) {
+	if x.Genuine {
+		j.genuine[x.Stream] = x.frame
+	}
+}
+
+// raise takes an adviser's finding.
+func (j *judge) raise(detector string, finding detect.Finding) {
+	j.exhibit.stamp(&finding, detector)
+	if d := j.docket; d == nil {
+		j.report(&finding)
+	} else {
+		d.asides = append(d.asides, aside{j.exhibit.event, j.place, func() { j.report(&finding) }})
 	}
 }
 
 // deliver gives the verdict on a frame that has been through the model.
 func (c *court) deliver(x *exhibit) {
 	c.verdict = detect.Verdict{}
-	c.verdict.Frame, c.verdict.Line, c.verdict.KnownAt, c.verdict.Judged = x.frame, x.line, x.knownAt, x.judged
-	if x.judge != nil {
+	c.verdict.Frame, c.verdict.Line, c.verdict.KnownAt, c.verdict.Judged = &x.frame, x.line, x.knownAt, x.judge != nil
+	if x.isSighted() {
 		x.judge.decide(x, &c.verdict)
 	}
 	c.sink.Verdict(&c.verdict)
@@ -78,7 +103,7 @@ func (c *court) deliver(x *exhibit) {
 
 func (j *judge) decide(x *exhibit, verdict *detect.Verdict) {
 	if tap := j.options.Tap; tap != nil {
-		tap(Step{x.frame.Channel, x.stream, x.step.First, x.vouched, x.suspicion, x.step.Evidence})
+		tap(Step{x.frame.Channel, x.Stream, x.First, x.Vouched, x.suspicion, x.step.Evidence})
 	}
 	var ruling ruling
 	j.rule(x, &ruling)
@@ -88,7 +113,7 @@ func (j *judge) decide(x *exhibit, verdict *detect.Verdict) {
 	}
 	verdict.Score, verdict.Attack = ruling.score, ruling.attack
 	if ruling.attack {
-		if verdict.Kind = x.convicted; verdict.Kind == "" {
+		if verdict.Kind = x.Convicted; verdict.Kind == "" {
 			j.accuse(x, ruling, verdict)
 		}
 	}
@@ -100,14 +125,15 @@ func (j *judge) accuse(x *exhibit, ruling ruling, verdict *detect.Verdict) {
 	if verdict.Kind, due = j.gate.add(x, ruling); due == nothing {
 		return
 	}
-	key, why := x.frame.Key(), new(detect.Explanation)
-	x.explainer.explain(why)
-	if _, complete := x.explainer.(*dossier); !complete {
+	key, why := x.frame.Key(), x.why
+	if why == nil {
+		why = new(detect.Explanation)
+		j.guard.explain(why)
 		j.explain(why)
 	}
 	finding := detect.Finding{
 		Kind: verdict.Kind, Stage: verdict.Kind.Stage(), Certain: ruling.certain, Keys: []can.Key{key},
-		Reason: why.String(), Forged: x.frame, Guessed: true,
+		Reason: why.String(), Forged: &x.frame, Guessed: true,
 	}
 	if finding.Reason == "" {
 		finding.Reason = fmt.Sprintf("the timing and payload of %s together do not fit its sender", key)
@@ -115,7 +141,7 @@ func (j *judge) accuse(x *exhibit, ruling ruling, verdict *detect.Verdict) {
 	if due == notice {
 		finding.Kind, finding.Stage, finding.Guessed = Unusual, detect.Harmless, false
 	}
-	if x.known {
+	if x.Known {
 		finding.Real = x.accepted
 	}
 	source := MethodRules

@@ -134,9 +134,6 @@ func chooseParts(name string, options Options, modelInputs []string) *method {
 			detector.Decisive = detector.Decisive || heard
 		}
 		detector.Aloof = detector.Aloof && !detector.Decisive
-		for i := 0; detector.OptIn && i < len(chosen.parts); i++ {
-			chosen.parts[i].Aloof = false // Aloof detectors explain last, and this one must follow them.
-		}
 		chosen.parts = append(chosen.parts, part{detector, heard})
 		chosen.inputs = append(chosen.inputs, inputs...)
 	}

@@ -21,7 +21,7 @@ const ruleOdds = 4 * model.One
 func (j *judge) rule(x *exhibit, r *ruling) {
 	if j.network != nil {
 		r.odds = x.step.Odds + int32(j.options.Sensitivity)*model.One
-		if x.vouched {
+		if x.Vouched {
 			r.odds = min(r.odds, -model.One)
 		}
 		r.attack, r.score, r.kind = r.odds > 0, model.Probability(r.odds), detect.Kind(j.network.Class(&x.step))
@@ -30,9 +30,9 @@ func (j *judge) rule(x *exhibit, r *ruling) {
 		r.kind = guessKind(x)
 	}
 	switch {
-	case x.convicted != "":
+	case x.Convicted != "":
 		r.attack, r.score = true, detect.MaxScore
-	case x.excused:
+	case x.Excused:
 		r.attack, r.score = false, min(r.score, detect.MaxScore/4)
 	case x.suspicion >= detect.Damning:
 		r.attack, r.certain, r.odds = true, x.suspicion == detect.Certain, max(r.odds, ruleOdds)
@@ -42,13 +42,13 @@ func (j *judge) rule(x *exhibit, r *ruling) {
 
 // mayBeFlagged is false if rule will let the frame pass, whatever the model says.
 func (x *exhibit) mayBeFlagged() bool {
-	return x.convicted != "" || !x.excused && (!x.vouched || x.suspicion >= detect.Suspicious)
+	return x.Convicted != "" || !x.Excused && (!x.Vouched || x.suspicion >= detect.Suspicious)
 }
 
 // guessKind names an attack when there is no model to do so.
 func guessKind(x *exhibit) detect.Kind {
 	switch {
-	case x.known:
+	case x.Known:
 		return detect.Spoofing
 	case x.hurried:
 		return detect.Flooding

@@ -84,13 +84,9 @@ type watcher struct {
 	notices                  int
 }
 
-type idle struct{}
-
-func (idle) Observe(*detect.Sighting, []uint8) detect.Suspicion { return 0 }
-
 func open(setup detect.Setup) (detect.Watcher, error) {
 	if !setup.Bus.J1939 {
-		return idle{}, nil
+		return nil, nil
 	}
 	names, err := readSection(setup.Bus)
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 const name = "silence"
 
 // Detector is the watch for missing IDs.
-var Detector = detect.Detector{Name: name, Learn: learn, Open: open}
+var Detector = detect.Detector{Name: name, Aloof: true, Learn: learn, Open: open}
 
 // The kinds that it reports, besides detect.Suspension.
 const (

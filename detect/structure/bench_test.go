@@ -29,7 +29,7 @@ func BenchmarkWatch(b *testing.B) {
 		for i := range events {
 			frame := &events[i].Frame
 			if stream, known := d.bus.Find(frame.Key()); known {
-				d.sightings = append(d.sightings, detect.Sighting{Frame: frame, Stream: stream, Known: true, Genuine: true, Accepted: last[stream]})
+				d.sightings = append(d.sightings, detect.Sighting{Frame: frame, Accepted: last[stream], Standing: detect.Standing{Stream: stream, Known: true, Genuine: true}})
 				last[stream] = frame
 			}
 		}

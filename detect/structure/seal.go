@@ -37,6 +37,11 @@ const (
 	shifted
 )
 
+// slotsSince is how many of the sender's frames there can have been, up to and including frame.
+func (s *seal) slotsSince(before, frame *can.Frame) int {
+	return int(min((frame.Time-before.Time)/s.period+2, 16))
+}
+
 // offSequence reports whether every counter is out of sequence, if up to so many slots have passed.
 // One is not enough: an unknown checksum counts along for as long as the payload is idle.
 func (s *seal) offSequence(before, data *layout.Payload, slots int) bool {

@@ -50,11 +50,6 @@ func (st *stream) panelOf(data *layout.Payload) *panel {
 	return st.byNumber[st.Selector.Get(data)]
 }
 
-// slotsSince is how many of the sender's frames there can have been, up to and including frame.
-func (st *stream) slotsSince(before, frame *can.Frame) int {
-	return int(min((frame.Time-before.Time)/st.period+2, 16))
-}
-
 // distrust sets aside what the stream has shown so far, and what it will for a while.
 func (st *stream) distrust(now can.Micros) {
 	st.trustedFrom = now + afterTrouble + 2*st.period

@@ -4,6 +4,8 @@
 package structure
 
 import (
+	"cmp"
+
 	"canids/can"
 	"canids/detect"
 	"canids/detect/layout"
@@ -25,6 +27,7 @@ const (
 var Detector = detect.Detector{
 	Name:   name,
 	Inputs: []string{"sealed", "checksum_wrong", "counter_off", "signals", "jump", "jumps"},
+	Aloof:  true,
 	Learn:  learn,
 	Open:   open,
 }
@@ -41,11 +44,12 @@ const (
 )
 
 type watcher struct {
+	critic
+	streams []*stream // nil for those of which nothing was learned
+	report  func(detect.Finding)
+	needed  int32
+	past    echoes
 	court
-	streams     []*stream // nil for those of which nothing was learned
-	report      func(detect.Finding)
-	needed      int32
-	past        echoes
 	witnesses   []*witness
 	trustedFrom can.Micros
 	nextTick    can.Micros
@@ -70,6 +74,7 @@ func OpenWith(setup detect.Setup, points func(*Hearing) int32) (detect.Watcher, 
 		return nil, err
 	}
 	w := &watcher{
+		critic:  make(critic, len(setup.Bus.Streams)),
 		streams: make([]*stream, len(setup.Bus.Streams)),
 		court:   court{journal: newJournal(), learned: setup.Bus.Duration, points: points},
 		report:  setup.Report, needed: int32(setup.Sensitivity.Scale(int64(enough - experience(setup.Bus)))),
@@ -78,6 +83,7 @@ func OpenWith(setup detect.Setup, points func(*Hearing) int32) (detect.Watcher, 
 	for i, known := range setup.Bus.Streams {
 		if m := messages[known.Key]; m != nil && known.Period > 0 {
 			w.streams[i] = newStream(known, m, witnesses, &w.past)
+			w.critic[i] = w.streams[i].seal
 		}
 	}
 	for _, witness := range witnesses {
@@ -87,38 +93,12 @@ func OpenWith(setup detect.Setup, points func(*Hearing) int32) (detect.Watcher, 
 	return w, nil
 }
 
-// streamOf returns nil unless the frame has a learned structure.
-func (w *watcher) streamOf(s *detect.Sighting, frame *can.Frame) *stream {
-	if !s.Known || frame.Is(can.Remote) {
-		return nil
-	}
-	if st := w.streams[s.Stream]; st != nil && st.Length == int(frame.Len) {
-		return st
-	}
-	return nil
-}
-
-func (w *watcher) Misfit(s *detect.Sighting, frame *can.Frame) (misfit int32) {
-	const wrongChecksum, wrongCounter = 16 * 8, 4 * 8
-	st := w.streamOf(s, frame)
-	if st == nil {
-		return 0
-	}
-	if _, wrong := st.checksumError(nil, &frame.Data); wrong {
-		misfit += wrongChecksum
-	}
-	if s.Accepted != nil && st.offSequence(&s.Accepted.Data, &frame.Data, st.slotsSince(s.Accepted, frame)) {
-		misfit += wrongCounter
-	}
-	return misfit
-}
-
 func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion {
 	frame := s.Frame
-	st := w.streamOf(s, frame)
-	if st == nil {
+	if !w.knows(s, frame) {
 		return 0
 	}
+	st := w.streams[s.Stream]
 	var before *layout.Payload
 	offSequence := false
 	if s.Accepted != nil && s.Accepted.Len == frame.Len {
@@ -163,7 +143,7 @@ func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion
 		w.notice(st, p, frame)
 	}
 	if st.alarmed && w.judge(st, frame) {
-		s.Convicted = detect.Masquerade
+		s.Convicted = cmp.Or(s.Convicted, detect.Masquerade)
 	}
 	return 0
 }

@@ -44,18 +44,21 @@ func (p *Pipeline) processAll(ctx context.Context, source Trace) error {
 func examine(e *engine.Engine, waiting <-chan *batch, examined chan<- *batch) {
 	defer close(examined)
 	for b := range waiting {
+		e.FileIn(&b.docket)
 		for i := range b.records {
-			e.Examine(&b.records[i].Event, b.records[i].Line, &b.docket)
+			e.Process(&b.records[i].Event, b.records[i].Line)
 		}
+		e.FileIn(nil)
 		examined <- b
 	}
 }
 
-// rule empties an examined batch.
 func (p *Pipeline) rule(b *batch) {
-	b.docket.Rule(func(i int, deliver func()) {
-		p.admit(&b.records[i])
-		deliver()
-		p.keepTime(b.records[i].Time)
-	})
+	b.docket.Consult()
+	for i := range b.records {
+		record := &b.records[i]
+		p.admit(record)
+		b.docket.Deliver()
+		p.keepTime(record.Time)
+	}
 }
