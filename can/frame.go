@@ -5,7 +5,6 @@ package can
 import (
 	"encoding/binary"
 	"fmt"
-	"math/bits"
 	"time"
 )
 
@@ -75,13 +74,13 @@ func (f *Frame) Key() Key { return NewKey(f.ID, f.Is(Extended)) }
 
 // Distance counts the payload bytes in which two frames differ.
 func (f *Frame) Distance(other *Frame) int {
-	const lowBits, topBit = 0x7F7F7F7F7F7F7F7F, 0x8080808080808080
-	differing := 0
-	for at := 0; at < int(max(f.Len, other.Len)); at += 8 {
-		x := binary.LittleEndian.Uint64(f.Data[at:]) ^ binary.LittleEndian.Uint64(other.Data[at:])
-		differing += bits.OnesCount64((x&lowBits + lowBits | x) & topBit)
+	const lowBits, ones = 0x7F7F7F7F7F7F7F7F, 0x0101010101010101
+	var differing uint64 // a count in each byte
+	for at, end := 0, max(int(f.Len), int(other.Len)); at < end; at += 8 {
+		x := binary.LittleEndian.Uint64(f.Data[at&(MaxLen-8):]) ^ binary.LittleEndian.Uint64(other.Data[at&(MaxLen-8):])
+		differing += (x&lowBits + lowBits | x) >> 7 & ones
 	}
-	return differing
+	return int(differing * ones >> 56)
 }
 
 // String gives the identifier, length and payload, as in "0x366 [2] 31 EA".

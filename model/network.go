@@ -31,7 +31,9 @@ type Step struct {
 	Evidence []uint8
 	// First is set on a stream's first frame, and makes the state forget all before it.
 	First bool
-	class uint8
+	// OddsOnly spares the work that Class needs.
+	OddsOnly bool
+	class    uint8
 	// Odds is the result: the log-odds of an attack.
 	Odds int32
 }
@@ -153,12 +155,15 @@ func (n *Network) weigh(step *Step) {
 }
 
 func (n *Network) conclude(step *Step) {
-	// With its place below each vote, finding the first of the highest takes no branch to mispredict.
 	sums, best := &n.sums[depth-1], int32(math.MinInt32)
+	if step.Odds = int32(sums[0]); step.OddsOnly {
+		return
+	}
+	// With its place below each vote, finding the first of the highest takes no branch to mispredict.
 	for class, vote := range sums[1 : 1+len(n.classes)] {
 		best = max(best, int32(vote)<<8|int32(^uint8(class)))
 	}
-	step.Odds, step.class = int32(sums[0]), ^uint8(best)
+	step.class = ^uint8(best)
 }
 
 var tails = [...]uint32{32767, 17625, 7812, 3108, 1179, 600, 400, 300, 220, 160, 120, 90, 60, 40, 25, 12, 0, 0}

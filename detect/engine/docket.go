@@ -99,15 +99,18 @@ func (d *Docket) Consult() {
 		if x.why != nil {
 			x.judge.explain(x.why)
 		}
-		if x.accepted != nil && x.mayBeFlagged() {
+		if x.accepted != nil && !x.step.OddsOnly {
 			c.accepted = append(c.accepted, *x.accepted)
 			x.accepted = &c.accepted[len(c.accepted)-1]
 		}
-		if x.judge.remember(x); c.network != nil {
-			c.network.Start(&x.step)
-		}
+		x.judge.remember(x)
 	}
 	if c.docket = nil; c.network != nil {
+		for i := range d.exhibits {
+			if step := &d.exhibits[i].step; step.State != nil {
+				c.network.Start(step)
+			}
+		}
 		c.network.Finish()
 	}
 	slices.SortStableFunc(d.asides, func(a, b aside) int { return cmp.Or(a.event-b.event, a.before-b.before) })

@@ -72,6 +72,7 @@ func (c *court) advise(x *exhibit) bool {
 	j.observe(x)
 	x.Convicted = s.Convicted
 	x.step.State, x.step.Evidence, x.step.First = &j.memories[x.Stream], x.evidence[:c.inputs], x.First
+	x.step.OddsOnly = !x.mayBeFlagged()
 	return true
 }
 

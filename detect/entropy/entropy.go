@@ -108,6 +108,9 @@ func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion
 		stream = m.excess(m.add(symbol))
 	}
 	evidence[2], evidence[1], evidence[0] = signed(stream, unit/4), signed(payloads, unit/8), signed(ids, unit/16)
+	if ids|payloads == 0 {
+		return 0
+	}
 	// Payload entropy follows the drive, so alone it needs a wider margin than that of IDs.
 	worst := max(ids, -ids, payloads/8, -payloads/8)
 	return detect.Suspicion(min(worst*int32(detect.Suspicious)/(unit/10), int32(detect.Certain)-1))

@@ -50,13 +50,14 @@ func (w *window[_, _]) add(symbol uint16) int32 {
 		count := &w.counts[uint(*slot)%alphabet]
 		*count--
 		sum -= gains[*count]
+	} else {
+		w.full = uint(w.next) == size-1
 	}
 	count := &w.counts[uint(symbol)%alphabet]
 	w.sum = sum + gains[*count]
 	*count++
 	*slot = symbol
 	w.next++
-	w.full = w.full || uint(w.next) == size
 	return w.entropy()
 }
 
@@ -77,7 +78,7 @@ func (w *window[_, _]) learn(symbol uint16) {
 
 // excess is how far an entropy lies outside the band; it is negative below.
 func (w *window[_, _]) excess(entropy int32) int32 {
-	if !w.full || w.band == unlearned {
+	if entropy >= w.band[0] && entropy <= w.band[1] || !w.full || w.band == unlearned {
 		return 0
 	}
 	return min(entropy-w.band[0], 0) + max(entropy-w.band[1], 0)

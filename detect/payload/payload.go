@@ -202,12 +202,9 @@ func (st *stream) compare(s *detect.Sighting, repeats bool, evidence []uint8) in
 }
 
 func (st *stream) brokenCounter(s *detect.Sighting) (at uint8, broken bool) {
-	const unlikely = 6 * 8
-	for _, at := range st.counters {
-		shift := 4 - at%2*4
-		step := (s.Frame.Data[at/2]>>shift - s.Accepted.Data[at/2]>>shift) & 15
-		if st.steps.nibble(int(at))[step] >= unlikely {
-			return at / 2, true
+	for _, c := range st.counters {
+		if c.breaks(s.Frame, s.Accepted) {
+			return c.byte, true
 		}
 	}
 	return 0, false
@@ -218,14 +215,7 @@ func (w *watcher) Explain(s *detect.Sighting, why *detect.Explanation) {
 		return
 	}
 	st, key := &w.streams[s.Stream], s.Frame.Key()
-	unseen, where := 0, 0
-	if st.unseen.count(s.Frame) > 0 {
-		for at, b := range s.Frame.Payload() {
-			if b != s.Accepted.Data[at] && st.unseen.holds(s.Frame, at) {
-				unseen, where = unseen+1, at
-			}
-		}
-	}
+	unseen, where := st.unseen.unusual(s.Frame, s.Accepted)
 	at, broken := st.brokenCounter(s)
 	switch {
 	case unseen == 1:

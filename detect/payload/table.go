@@ -16,7 +16,29 @@ type table struct {
 	steps lookup // holds costs
 	// unseen holds the values that were not learned, and strange those not sent unopposed since.
 	unseen, strange valueSets
-	counters        []uint8 // the nibbles that hardly ever stand still
+	counters        []counter
+}
+
+// counter is a nibble that hardly ever stands still.
+type counter struct {
+	byte, shift uint8
+	unlikely    uint16 // a bit for each step that breaks its sequence
+}
+
+func newCounter(at int, costs *[16]uint8) counter {
+	const unlikely = 6 * 8
+	c := counter{byte: uint8(at / 2), shift: uint8(4 - at%2*4)}
+	for step, cost := range costs {
+		if cost >= unlikely {
+			c.unlikely |= 1 << step
+		}
+	}
+	return c
+}
+
+func (c counter) breaks(frame, before *can.Frame) bool {
+	at, shift := c.byte%can.MaxLen, c.shift&4
+	return c.unlikely>>((frame.Data[at]>>shift-before.Data[at]>>shift)&15)&1 != 0
 }
 
 // lookup holds sixteen numbers for each nibble of a payload.
@@ -37,15 +59,17 @@ func (l *lookup) ofByte(at int, value, before byte) int32 {
 
 // ofSteps is the sum for the steps of a payload's first length bytes.
 func (l *lookup) ofSteps(data, before *[can.MaxLen]byte, length uint8) (sum int32) {
-	const tops = 0x8888888888888888
+	const tops, evenRows, oddRows = 0x8888888888888888, 0xE0C0A08060402000, 0xF0D0B09070503010
 	for i := range l.words {
 		a, b := binary.LittleEndian.Uint64(data[i&7*8:]), binary.LittleEndian.Uint64(before[i&7*8:])
-		// This subtracts nibble by nibble. Unrolled, the lookups take half the time.
-		w, x := &l.words[i], ((a|tops)-b&^tops)^(a^^b)&tops
-		sum += int32(w[0x00+x&15]) + int32(w[0x10+x>>4&15]) + int32(w[0x20+x>>8&15]) + int32(w[0x30+x>>12&15]) +
-			int32(w[0x40+x>>16&15]) + int32(w[0x50+x>>20&15]) + int32(w[0x60+x>>24&15]) + int32(w[0x70+x>>28&15]) +
-			int32(w[0x80+x>>32&15]) + int32(w[0x90+x>>36&15]) + int32(w[0xA0+x>>40&15]) + int32(w[0xB0+x>>44&15]) +
-			int32(w[0xC0+x>>48&15]) + int32(w[0xD0+x>>52&15]) + int32(w[0xE0+x>>56&15]) + int32(w[0xF0+x>>60&15])
+		// This subtracts nibble by nibble. Unrolled, and with their places read as bytes, the lookups take a third of the time.
+		w, steps := &l.words[i], ((a|tops)-b&^tops)^(a^^b)&tops
+		var at [16]uint8
+		binary.LittleEndian.PutUint64(at[:], steps&lowNibbles|evenRows)
+		binary.LittleEndian.PutUint64(at[8:], steps>>4&lowNibbles|oddRows)
+		sum += int32(w[at[0]]) + int32(w[at[1]]) + int32(w[at[2]]) + int32(w[at[3]]) + int32(w[at[4]]) + int32(w[at[5]]) +
+			int32(w[at[6]]) + int32(w[at[7]]) + int32(w[at[8]]) + int32(w[at[9]]) + int32(w[at[10]]) + int32(w[at[11]]) +
+			int32(w[at[12]]) + int32(w[at[13]]) + int32(w[at[14]]) + int32(w[at[15]])
 	}
 	for at := int(length); at < l.length; at++ {
 		sum -= l.ofByte(at, data[at], before[at])
@@ -69,7 +93,7 @@ func (h *habit) table() table {
 			}
 		}
 		if steps >= 8 && kinds <= 4 && h.Steps[at][0]*20 < steps {
-			t.counters = append(t.counters, uint8(at))
+			t.counters = append(t.counters, newCounter(at, t.steps.nibble(at)))
 		}
 	}
 	t.strange = slices.Clone(t.unseen)

@@ -30,9 +30,15 @@ func TestValueSetsKnowTheirMembers(t *testing.T) {
 			}
 		}
 		require.Equal(t, count, sets.count(&frame))
-		for at, want := range holds {
-			require.Equal(t, want, sets.holds(&frame, at), at)
+		var other can.Frame
+		var want [2]int
+		for at, held := range holds {
+			if other.Data[at] = frame.Data[at] ^ byte(at%3); held && at%3 != 0 {
+				want = [2]int{want[0] + 1, at}
+			}
 		}
+		unusual, last := sets.unusual(&frame, &other)
+		require.Equal(t, want, [2]int{unusual, last})
 		sets.remove(frame.Payload())
 		require.Zero(t, sets.count(&frame))
 	})

@@ -64,8 +64,8 @@ type watcher struct {
 	streams        []stream
 	lengthFormats  []string // for each known stream, how to tell of a wrong length
 	ranks          []rank
-	usualGap       int64 // between frames on the bus, in 256ths of a microsecond
-	gap            int64
+	gap            int64 // between frames on the bus, in 256ths of a microsecond
+	usualGapLog    int32
 	last           can.Micros
 	unknown, fresh detect.Share
 	newcomers      int64 // a leaky count of first-time IDs
@@ -99,8 +99,8 @@ func open(setup detect.Setup) (detect.Watcher, error) {
 		w.lengthFormats = append(w.lengthFormats, "%s had a length of %d, normally "+cmp.Or(usual, "no data at all"))
 		frames += learned.Frames
 	}
-	w.usualGap = max(int64(min(setup.Bus.Duration, 1<<50))<<8/frames, 1)
-	w.gap = w.usualGap
+	w.gap = max(int64(min(setup.Bus.Duration, 1<<50))<<8/frames, 1)
+	w.usualGapLog = detect.Log2(w.gap)
 
 	slices.SortFunc(known, func(a, b detect.Stream) int { return cmp.Compare(priorityOf(a.Key), priorityOf(b.Key)) })
 	beaten := frames
@@ -128,7 +128,7 @@ func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion
 	w.fresh.Add(isNew, 8)
 	evidence[inWrongLength] = detect.Flag(wrongLength)
 	evidence[inUnknownShare], evidence[inNewShare] = w.unknown.Evidence(), w.fresh.Evidence()
-	evidence[inBusRate] = detect.Level(48 + 4*(detect.Log2(w.usualGap)-detect.Log2(w.gap)))
+	evidence[inBusRate] = detect.Level(48 + 4*(w.usualGapLog-detect.Log2(w.gap)))
 	s.Grounds = s.Grounds || w.hasGrounds(s, st, wrongLength)
 
 	switch {

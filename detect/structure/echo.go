@@ -32,6 +32,7 @@ type echo struct {
 	count   uint16 // of changes
 	lag     uint16 // in changes; 0 while nothing is being repeated
 	length  uint16 // of the repeat so far
+	cycle   uint16 // the lag of a repeat at the last change, if that had no beginning in sight
 	// news is how unforeseeable the repeated changes were, in eighths of a bit.
 	news   int32
 	at     int32 // when it last repeated one
@@ -61,7 +62,7 @@ func (e *echo) lose() { e.lag, e.length, e.news = 0, 0, 0 }
 // restart marks a gap in the record, which is rougher than any cut.
 func (e *echo) restart() {
 	e.lose()
-	if e.count++; len(e.record) > 0 {
+	if e.count, e.cycle = e.count+1, 0; len(e.record) > 0 {
 		e.record[int(e.count)&(len(e.record)-1)] = change{roughness: math.MaxUint16}
 	}
 }
@@ -79,7 +80,8 @@ func (e *echo) hear(fingerprint uint64, news, roughness, now int32) {
 	if before := e.context; uint16(before>>16) == this.hash && uint16(before>>32) == uint16(before) {
 		news = 0 // Two states in turn, as of an indicator, are the same whenever it is on.
 	}
-	e.count++
+	cycle := e.cycle
+	e.count, e.cycle = e.count+1, 0
 	e.context = e.context<<16 | uint64(this.hash)
 	hash := (e.context ^ e.context>>29 + e.salt) * golden
 	entry, check := &e.past.index[hash>>(64-indexBits)], uint32(hash>>16)&0xFFFF0000
@@ -101,7 +103,7 @@ func (e *echo) hear(fingerprint uint64, news, roughness, now int32) {
 			e.length, e.news = e.length+1, e.news+news
 		}
 	case known && lag <= within:
-		if then := e.record[(e.count-lag)&within]; then.hash == this.hash && e.isLag(int32(this.frame-then.frame)) && (e.anywhere || e.isSpliced(lag)) {
+		if then := e.record[(e.count-lag)&within]; then.hash == this.hash && e.isLag(int32(this.frame-then.frame)) && (e.anywhere || e.isSpliced(lag, cycle)) {
 			e.lag, e.frames, e.at = lag, int32(this.frame-then.frame), now
 		}
 	}
@@ -109,8 +111,13 @@ func (e *echo) hear(fingerprint uint64, news, roughness, now int32) {
 
 // isSpliced finds where the repeat began, and reports whether the signals jolted there more than
 // they did the first time. If not, it is no recording that has been cut in.
-func (e *echo) isSpliced(lag uint16) bool {
+func (e *echo) isSpliced(lag, cycle uint16) bool {
 	const furthest = 64
+	// A cycle asks at each change, and what matched all the way back at the last one still does.
+	if lag == cycle && int(lag)+furthest <= len(e.record) {
+		e.cycle = lag
+		return false
+	}
 	at := func(back uint16) change { return e.record[int(e.count-back)&(len(e.record)-1)] }
 	for back := uint16(1); back < furthest; back++ {
 		if at(back).hash != at(back+lag).hash {
@@ -119,5 +126,6 @@ func (e *echo) isSpliced(lag uint16) bool {
 			return seam(back) > seam(back+lag)
 		}
 	}
+	e.cycle = lag
 	return false
 }

@@ -128,10 +128,11 @@ func crcTable(polynomial uint16) *[256]uint16 {
 
 // crc covers the bytes outside the field, then as many zeros as the data ID has bytes.
 func (f Field) crc(payload []byte, table *[256]uint16, trailing int) (crc uint16) {
-	for _, part := range [][]byte{payload[:f.Byte], payload[f.Byte+f.Family.Bits()/8:]} {
-		for _, value := range part {
-			crc = crc<<8 ^ table[byte(crc>>8)^value]
-		}
+	for _, value := range payload[:f.Byte] {
+		crc = crc<<8 ^ table[byte(crc>>8)^value]
+	}
+	for _, value := range payload[f.Byte+f.Family.Bits()/8:] {
+		crc = crc<<8 ^ table[byte(crc>>8)^value]
 	}
 	for range trailing {
 		crc = crc<<8 ^ table[crc>>8]

@@ -43,7 +43,11 @@ type Pipeline struct {
 	// CertainOnly turns findings that are not certain into notices.
 	CertainOnly bool
 
-	outputs   []Output
+	outputs []Output
+	// Most outputs want neither every record nor every verdict.
+	onRecord  []func(*trace.Record)
+	onVerdict []func(*detect.Verdict, trace.Label)
+
 	engine    *engine.Engine
 	incidents incident.Tracker
 	unjudged  detect.Verdict
@@ -60,6 +64,14 @@ type Pipeline struct {
 // New returns a pipeline that writes to outputs.
 func New(outputs ...Output) *Pipeline {
 	p := &Pipeline{outputs: outputs, nextPulse: math.MinInt64}
+	for _, output := range outputs {
+		if output.Record != nil {
+			p.onRecord = append(p.onRecord, output.Record)
+		}
+		if output.Verdict != nil {
+			p.onVerdict = append(p.onVerdict, output.Verdict)
+		}
+	}
 	p.incidents.OnAlert = func(alert incident.Alert) {
 		emit(p, func(o *Output) func(incident.Alert) { return o.Alert }, alert)
 	}
@@ -117,10 +129,8 @@ func (p *Pipeline) Process(record *trace.Record) {
 }
 
 func (p *Pipeline) admit(record *trace.Record) {
-	for i := range p.outputs {
-		if see := p.outputs[i].Record; see != nil {
-			see(record)
-		}
+	for _, see := range p.onRecord {
+		see(record)
 	}
 	if record.Kind == can.Received {
 		p.labels[p.added%uint(len(p.labels))] = record.Label

@@ -19,10 +19,8 @@ func (s sink) Verdict(verdict *detect.Verdict) {
 		s.waive()
 	}
 	s.incidents.Verdict(verdict)
-	for i := range s.outputs {
-		if receive := s.outputs[i].Verdict; receive != nil {
-			receive(verdict, label)
-		}
+	for _, receive := range s.onVerdict {
+		receive(verdict, label)
 	}
 }
 

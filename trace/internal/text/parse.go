@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"math"
 
 	"canids/can"
 	"canids/trace/internal/wire"
@@ -107,16 +108,36 @@ func UsualBytes(line, data []byte) (count int, rest []byte) {
 	for len(line) > 0 && line[0] == ' ' {
 		line = line[1:]
 	}
-	for i := 0; i < len(line)-1 && uint(count) < uint(len(data)); i += 3 {
-		high, low := uint(hexValue[line[i]]), uint(hexValue[line[i+1]])
-		if high|low == notHex || i < len(line)-2 && line[i+2] != ' ' {
-			break
+	table, at := &spacedByte, 0
+	for ; count < len(data) && at < len(line)-2; count, at = count+1, at+3 {
+		value := table[0][line[at]] | table[1][line[at+1]] | table[2][line[at+2]]
+		if value > math.MaxUint8 {
+			return count, line[at:]
 		}
-		data[count] = byte(high<<4 | low)
-		count++
+		data[count] = byte(value)
 	}
-	return count, line[min(3*count, len(line)):]
+	if rest = line[at:]; count < len(data) && len(rest) == 2 {
+		if value := table[0][rest[0]] | table[1][rest[1]]; value <= math.MaxUint8 {
+			data[count] = byte(value)
+			return count + 1, rest[2:]
+		}
+	}
+	return count, rest
 }
+
+// spacedByte has what each character adds to a byte as its first digit, its second, and the space after.
+// One that is out of place adds more than a byte holds.
+var spacedByte = func() (table [3][256]uint16) {
+	const wrong = 1 << 8
+	for c, value := range hexValue {
+		table[0][c], table[1][c], table[2][c] = uint16(value)<<4, uint16(value), wrong
+		if value == notHex {
+			table[1][c] = wrong
+		}
+	}
+	table[2][' '] = 0
+	return table
+}()
 
 // Byte reads one byte in base, or in hexadecimal after "0x".
 func Byte(field []byte, base byte) (byte, bool) {
@@ -130,6 +151,12 @@ func Byte(field []byte, base byte) (byte, bool) {
 
 // ID reads an identifier. It has 29 bits if its value needs them, or if it is written with over four hexadecimal digits.
 func ID(field []byte, base byte, frame *can.Frame) error {
+	if base == 16 && len(field) == 3 { // Most are, and a character that is no digit makes them too large.
+		if id := int(int8(hexValue[field[0]]))<<8 | int(int8(hexValue[field[1]]))<<4 | int(int8(hexValue[field[2]])); uint(id) <= can.MaxStandardID {
+			frame.ID = uint32(id)
+			return nil
+		}
+	}
 	digits, prefixed := CutHexPrefix(field)
 	if prefixed {
 		base = 16
