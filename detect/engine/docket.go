@@ -20,9 +20,11 @@ type Docket struct {
 	reasons []detect.Explanation
 	asides  []aside
 	events  int
-	// These count what Deliver has done.
-	delivered, heard, told int
-	_                      cpu.CacheLinePad
+	// Deliver has done so many events and exhibits, and has these asides left.
+	delivered int
+	heard     int
+	untold    []aside
+	_         cpu.CacheLinePad
 }
 
 // aside is a detector's finding or news of the sensor, with its place among the exhibits.
@@ -90,8 +92,9 @@ func spare[T any](items *[]T) *T {
 func (d *Docket) Consult() {
 	c := d.court
 	c.docket, c.accepted = d, c.accepted[:0]
-	for i := range d.exhibits {
-		x := &d.exhibits[i]
+	exhibits := d.exhibits
+	for i := range exhibits {
+		x := &exhibits[i]
 		c.place = i
 		if !c.advise(x) {
 			continue
@@ -106,24 +109,25 @@ func (d *Docket) Consult() {
 		x.judge.remember(x)
 	}
 	if c.docket = nil; c.network != nil {
-		for i := range d.exhibits {
-			if step := &d.exhibits[i].step; step.State != nil {
+		for i := range exhibits {
+			if step := &exhibits[i].step; step.State != nil {
 				c.network.Start(step)
 			}
 		}
 		c.network.Finish()
 	}
 	slices.SortStableFunc(d.asides, func(a, b aside) int { return cmp.Or(a.event-b.event, a.before-b.before) })
+	d.untold = d.asides
 }
 
 // Deliver follows Consult, once for each event that Process took. It gives the sink what that event would have.
 func (d *Docket) Deliver() {
 	event := d.delivered
 	for d.delivered++; ; d.heard++ {
-		for ; d.told < len(d.asides) && d.asides[d.told].before == d.heard && d.asides[d.told].event == event; d.told++ {
-			d.asides[d.told].deliver()
+		for ; len(d.untold) > 0 && d.untold[0].event == event && d.untold[0].before == d.heard; d.untold = d.untold[1:] {
+			d.untold[0].deliver()
 		}
-		if d.heard == len(d.exhibits) || d.exhibits[d.heard].event != event {
+		if uint(d.heard) >= uint(len(d.exhibits)) || d.exhibits[d.heard].event != event {
 			return
 		}
 		d.court.deliver(&d.exhibits[d.heard])

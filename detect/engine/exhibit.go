@@ -6,6 +6,9 @@ import (
 	"canids/model"
 )
 
+// evidenceRoom holds the inputs of all detectors. As a power of two, it spares each a check of bounds.
+const evidenceRoom = 64
+
 // exhibit is a frame with what the detectors made of it: all that passes from a guard to its judge.
 type exhibit struct {
 	frame can.Frame
@@ -21,7 +24,7 @@ type exhibit struct {
 	suspected bool             // by a decisive detector, heard or not
 	hurried   bool             // it came within detect.Wait of its stream's last
 	follows   bool             // the sighting had an accepted frame
-	evidence  [model.MaxInputs]uint8
+	evidence  [evidenceRoom]uint8
 
 	// The judge adds these.
 	accepted *can.Frame

@@ -27,11 +27,8 @@ type guard struct {
 }
 
 type streamState struct {
-	// frames[previous] is the stream's last frame and frames[accepted] its last genuine one. They
-	// are usually the same slot, which saves a copy.
-	previous, accepted uint8
-	seen, anyAccepted  bool
-	frames             [2]can.Frame
+	previous, accepted *can.Frame // nil, or one of the two below
+	genuine, other     can.Frame
 }
 
 func newGuard(e *Engine, bus *detect.Bus) (*guard, error) {
@@ -42,7 +39,7 @@ func newGuard(e *Engine, bus *detect.Bus) (*guard, error) {
 		index:   newStreamIndex(bus),
 		keyMask: bus.StreamKey(^can.Key(0)),
 		streams: make([]streamState, setup.Streams()),
-		lull:    lullOf(bus),
+		lull:    lullOf(bus), interrupted: true,
 	}
 	var err error
 	if g.judge, err = newJudge(e.court, g, setup); err != nil {
@@ -103,13 +100,13 @@ func (g *guard) examine(item *held, x *exhibit) {
 // sight sets the frame in its context.
 func (g *guard) sight(item *held) *streamState {
 	s := &g.sighting
-	switch silence := item.Time - g.last; {
-	case !g.started || silence >= max(detect.Sleep, g.lull):
-		s.Woke, s.Resumed = item.Time, item.Time
-	case g.interrupted || silence >= g.lull:
-		s.Resumed = item.Time
+	if silence := item.Time - g.last; g.interrupted || silence >= g.lull {
+		if s.Resumed = item.Time; !g.started || silence >= detect.Sleep && silence >= g.lull {
+			s.Woke = item.Time
+		}
+		g.started, g.interrupted = true, false
 	}
-	g.last, g.started, g.interrupted = item.Time, true, false
+	g.last = item.Time
 
 	s.Frame, s.Stream = &item.Frame, g.index.find(item.Key())
 	if s.Known = s.Stream >= 0; !s.Known {
@@ -119,14 +116,8 @@ func (g *guard) sight(item *held) *streamState {
 		}
 	}
 	stream := &g.streams[s.Stream]
-	s.First, s.Previous, s.Accepted = !stream.seen, nil, nil
-	if previous := &stream.frames[stream.previous&1]; stream.seen && previous.Time >= s.Resumed {
-		s.Previous = previous
-	}
-	if accepted := &stream.frames[stream.accepted&1]; stream.anyAccepted && accepted.Time >= s.Resumed {
-		s.Accepted = accepted
-	}
-	s.Rivals = g.engine.queue.rivals(g.rivals[:0], item, g.keyMask)
+	s.First, s.Previous, s.Accepted = stream.previous == nil, since(s.Resumed, stream.previous), since(s.Resumed, stream.accepted)
+	s.Rivals = g.rivals[:g.engine.queue.rivals(&g.rivals, item, g.keyMask)]
 	s.Turmoil = g.suspects >= turmoilShare
 	until := g.engine.options.WorkshopUntil
 	s.Workshop = until != nil && item.Time < *until
@@ -134,11 +125,19 @@ func (g *guard) sight(item *held) *streamState {
 	return stream
 }
 
+// since is the frame, unless it is older than a time.
+func since(time can.Micros, frame *can.Frame) *can.Frame {
+	if frame != nil && frame.Time < time {
+		return nil
+	}
+	return frame
+}
+
 func (s *streamState) remember(frame *can.Frame, genuine bool) {
-	s.previous = s.accepted ^ 1
-	s.frames[s.previous&1], s.seen = *frame, true
 	if genuine {
-		s.accepted, s.anyAccepted = s.previous, true
+		s.genuine, s.previous, s.accepted = *frame, &s.genuine, &s.genuine
+	} else {
+		s.other, s.previous = *frame, &s.other
 	}
 }
 

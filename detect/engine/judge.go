@@ -106,6 +106,10 @@ func (j *judge) decide(x *exhibit, verdict *detect.Verdict) {
 	if tap := j.options.Tap; tap != nil {
 		tap(Step{x.frame.Channel, x.Stream, x.First, x.Vouched, x.suspicion, x.step.Evidence})
 	}
+	if !x.mayBeFlagged() && !x.Excused && j.network != nil { // as most frames are
+		verdict.Score = model.Probability(j.oddsOf(x))
+		return
+	}
 	var ruling ruling
 	j.rule(x, &ruling)
 	verdict.Waived = ruling.attack && j.waivesFrame(x, ruling)

@@ -45,19 +45,23 @@ func (q *queue) add(event *can.Event, line int64) {
 	*latest = q.tail
 }
 
-// rivals appends the first frames after item that have the same stream key.
-func (q *queue) rivals(rivals []*can.Frame, item *held, mask can.Key) []*can.Frame {
-	key, channel := item.Key(), item.Channel
-	if !key.Extended() {
+// rivals finds the first frames after item that have the same stream key.
+func (q *queue) rivals(found *[maxRivals]*can.Frame, item *held, mask can.Key) (count int) {
+	if item.next == 0 {
+		return 0
+	}
+	id, channel, width := item.ID, item.Channel, item.Flags&can.Extended
+	if width == 0 {
 		mask = ^can.Key(0)
 	}
-	for steps := 0; item.next != 0 && len(rivals) < maxRivals && steps < 4*maxRivals; steps++ {
+	for steps := 0; item.next != 0 && count < maxRivals && steps < 4*maxRivals; steps++ {
 		item = &q.ring[item.next%MaxHeld]
-		if (item.Key()^key)&mask == 0 && item.Channel == channel {
-			rivals = append(rivals, &item.Frame)
+		if (item.ID^id)&uint32(mask) == 0 && item.Channel == channel && item.Flags&can.Extended == width {
+			found[count] = &item.Frame
+			count++
 		}
 	}
-	return rivals
+	return count
 }
 
 // spread is Fibonacci hashing: the top bits of the result depend on all of x.

@@ -20,10 +20,7 @@ const ruleOdds = 4 * model.One
 // rule joins the model's opinion of a frame with the detectors' own.
 func (j *judge) rule(x *exhibit, r *ruling) {
 	if j.network != nil {
-		r.odds = x.step.Odds + int32(j.options.Sensitivity)*model.One
-		if x.Vouched {
-			r.odds = min(r.odds, -model.One)
-		}
+		r.odds = j.oddsOf(x)
 		r.attack, r.score, r.kind = r.odds > 0, model.Probability(r.odds), detect.Kind(j.network.Class(&x.step))
 	} else {
 		r.odds, r.attack, r.score = ruleOdds, x.suspicion >= detect.Suspicious, uint16(x.suspicion)*(detect.MaxScore/255)
@@ -38,6 +35,15 @@ func (j *judge) rule(x *exhibit, r *ruling) {
 		r.attack, r.certain, r.odds = true, x.suspicion == detect.Certain, max(r.odds, ruleOdds)
 		r.score = max(r.score, model.Probability(r.odds))
 	}
+}
+
+// oddsOf is the model's opinion, within what the timing detector allows.
+func (j *judge) oddsOf(x *exhibit) int32 {
+	odds := x.step.Odds + int32(j.options.Sensitivity)*model.One
+	if x.Vouched {
+		return min(odds, -model.One)
+	}
+	return odds
 }
 
 // mayBeFlagged is false if rule will let the frame pass, whatever the model says.

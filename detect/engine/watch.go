@@ -11,7 +11,7 @@ import (
 type watch struct {
 	sighting      detect.Sighting
 	nextPoll      can.Micros
-	watchers      []watcher
+	first         *watcher
 	pollers       []detect.Poller
 	errorWatchers []detect.ErrorWatcher
 	explainers    []detect.Explainer
@@ -19,7 +19,8 @@ type watch struct {
 
 type watcher struct {
 	detect.Watcher
-	from, to        int // the place of its evidence
+	next            *watcher // A list has less to save and restore around each call than a slice.
+	from            uint     // the place of its evidence
 	heard, decisive bool
 }
 
@@ -37,11 +38,15 @@ func newWatch() watch { return watch{nextPoll: math.MinInt64} }
 
 // add takes on a part's watcher, whose evidence starts at from.
 func (w *watch) add(opened detect.Watcher, part part, from int) {
-	added := watcher{opened, from, from + len(part.Inputs), part.heard, part.Decisive}
+	added := &watcher{Watcher: opened, from: uint(from), heard: part.heard, decisive: part.Decisive}
 	if !part.heard {
 		added.Watcher = unheard{opened}
 	}
-	w.watchers = append(w.watchers, added)
+	end := &w.first
+	for *end != nil {
+		end = &(*end).next
+	}
+	*end = added
 	if poller, ok := opened.(detect.Poller); ok {
 		w.pollers = append(w.pollers, poller)
 	}
@@ -62,9 +67,8 @@ func (w *watch) observe(x *exhibit) {
 			poller.Poll(s)
 		}
 	}
-	for i := range w.watchers {
-		watcher := &w.watchers[i]
-		if suspicion := watcher.Observe(s, x.evidence[watcher.from:watcher.to]); watcher.decisive {
+	for watcher := w.first; watcher != nil; watcher = watcher.next {
+		if suspicion := watcher.Observe(s, x.evidence[watcher.from%evidenceRoom:]); watcher.decisive && suspicion != 0 {
 			x.suspected = x.suspected || suspicion >= detect.Suspicious
 			if watcher.heard {
 				// As ints, because the compiler takes the higher of two bytes with a branch.

@@ -109,6 +109,16 @@ func UsualBytes(line, data []byte) (count int, rest []byte) {
 		line = line[1:]
 	}
 	table, at := &spacedByte, 0
+	// Four at a time take half as long.
+	for ; count <= len(data)-4 && at <= len(line)-11; count, at = count+4, min(at+12, len(line)) {
+		c := (*[11]byte)(line[at:])
+		first, second := table[0][c[0]]|table[1][c[1]]|table[2][c[2]], table[0][c[3]]|table[1][c[4]]|table[2][c[5]]
+		third, fourth := table[0][c[6]]|table[1][c[7]]|table[2][c[8]], table[0][c[9]]|table[1][c[10]]
+		if first|second|third|fourth > math.MaxUint8 || at+11 < len(line) && line[at+11] != ' ' {
+			break
+		}
+		*(*[4]byte)(data[count:]) = [4]byte{byte(first), byte(second), byte(third), byte(fourth)}
+	}
 	for ; count < len(data) && at < len(line)-2; count, at = count+1, at+3 {
 		value := table[0][line[at]] | table[1][line[at+1]] | table[2][line[at+2]]
 		if value > math.MaxUint8 {
