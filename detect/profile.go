@@ -12,6 +12,8 @@ import (
 // Profile is what is normal for one vehicle.
 type Profile struct {
 	Buses []*Bus `json:"buses"`
+	// Path is the file that it was read from, if any. Damage within a section shows only when that is opened.
+	Path string `json:"-"`
 }
 
 // Bus is what is normal for one of a vehicle's buses.

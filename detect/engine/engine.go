@@ -52,6 +52,9 @@ func New(profile *detect.Profile, options Options, sink Sink) (*Engine, error) {
 	e := &Engine{profile: profile, options: options, method: chosen, court: &court{sink: sink, options: options, network: chosen.network, inputs: len(chosen.inputs)}}
 	for _, bus := range profile.Buses {
 		guard, err := newGuard(e, bus)
+		if err != nil && profile.Path != "" {
+			return nil, fmt.Errorf("%s: %w", profile.Path, err)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -56,7 +56,7 @@ type stream struct {
 	frames                 int64
 	foreseen               foresight
 	table
-	rejected [can.MaxLen]byte
+	rejected can.Frame
 }
 
 // foresight is a frame's cost after the one before, as it was worked out while the frame was a rival.
@@ -145,7 +145,7 @@ func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion
 		strangers = st.strange.count(frame)
 		evidence[inNovel], evidence[inStrange] = detect.Excess(int64(4*novel), 1), detect.Excess(int64(4*strangers), 1)
 	}
-	evidence[inRepeatReject] = detect.Flag(st.anyRejected && frame.Data == st.rejected)
+	evidence[inRepeatReject] = detect.Flag(st.anyRejected && frame.Distance(&st.rejected) == 0)
 	cost := st.recent
 	if s.Accepted != nil {
 		cost = st.compare(s, changed == 0, evidence)
@@ -155,7 +155,10 @@ func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion
 	st.scrambles.Add(frame, s.Previous, s.Previous != nil && (strangers > 0 || novel > 0 && frame.Len >= detect.LongPayload))
 	s.Grounds = s.Grounds || st.scrambles.AreRandom() || strangers >= randomStrangers && st.isRandom(s)
 	st.follow(s, strangers, cost)
-	return detect.Suspicion(min(max(excess, 0)*int32(detect.Suspicious)/wildCost, int32(detect.Certain)-1))
+	if excess <= 0 {
+		return 0
+	}
+	return detect.Suspicion(min(excess*int32(detect.Suspicious)/wildCost, int32(detect.Certain)-1))
 }
 
 // isRandom reports whether the frame is as unlike the one before it as it is unlike the real ones.
@@ -168,7 +171,7 @@ func (st *stream) isRandom(s *detect.Sighting) bool {
 func (st *stream) follow(s *detect.Sighting, strangers, cost int32) {
 	switch {
 	case !s.Genuine:
-		st.rejected, st.anyRejected, st.calm = s.Frame.Data, true, 0
+		st.rejected, st.anyRejected, st.calm = *s.Frame, true, 0
 	case st.anyRejected && st.calm < siegeFrames:
 		st.calm++
 	default:

@@ -8,17 +8,12 @@ import (
 // critic has each stream's seal as it was learned. These never change, so any core may read them.
 type critic []seal
 
-// knows reports whether the frame has a learned structure.
-func (c critic) knows(s *detect.Sighting, frame *can.Frame) bool {
-	return s.Known && !frame.Is(can.Remote) && c[s.Stream].message != nil && c[s.Stream].Length == int(frame.Len)
-}
-
 func (c critic) Misfit(s *detect.Sighting, frame *can.Frame) (misfit int32) {
 	const wrongChecksum, wrongCounter = 16 * 8, 4 * 8
-	if !c.knows(s, frame) {
+	learned := &c[s.Stream]
+	if learned.message == nil || learned.Length != int(frame.Len) || frame.Is(can.Remote) {
 		return 0
 	}
-	learned := &c[s.Stream]
 	if _, wrong := learned.checksumError(nil, &frame.Data); wrong {
 		misfit += wrongChecksum
 	}

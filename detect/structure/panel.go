@@ -12,6 +12,7 @@ type panel struct {
 	witnesses []witness
 	switches  switches
 	live      bool
+	inTurns   bool // with other pages
 }
 
 // describe gives the evidence of a frame's steps. A signal's scale is its learned brisk step, or its
@@ -38,7 +39,7 @@ func (p *panel) describe(frame *can.Frame, evidence []uint8) {
 }
 
 func (p *panel) follow(frame *can.Frame, w *watcher) {
-	if p.live && p.Every > 1 && 4*(frame.Time-p.last) < 3*p.period {
+	if p.live && p.inTurns && 4*(frame.Time-p.last) < 3*p.period {
 		return // The page has come out of turn, and its clock must keep the bus's time.
 	}
 	if !p.live || frame.Time-p.last > longestGap*p.period {

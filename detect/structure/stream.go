@@ -10,10 +10,12 @@ import (
 type stream struct {
 	seal
 	key    can.Key
+	length int // the message's, which is further to fetch
 	rhythm rhythm
 	panels []*panel
-	// byNumber finds the panel of a multiplexer's value.
+	// byNumber finds the panel of a multiplexer's value. With no multiplexer, only is its one entry.
 	byNumber []*panel
+	only     [1]*panel
 
 	last        can.Micros // of its last genuine frame
 	trustedFrom can.Micros
@@ -31,9 +33,12 @@ type stream struct {
 }
 
 func newStream(known detect.Stream, m *message, witnesses map[address]*witness, past *echoes) *stream {
-	st := &stream{seal: seal{message: m, period: known.Period}, key: known.Key, byNumber: make([]*panel, m.Selector.Top()+1)}
+	st := &stream{seal: seal{message: m, period: known.Period}, key: known.Key, length: m.Length}
+	if st.byNumber = st.only[:]; m.Selector.Top() > 0 {
+		st.byNumber = make([]*panel, m.Selector.Top()+1)
+	}
 	for _, learned := range m.Pages {
-		p := &panel{sheet: newSheet(known.Key, learned, known.Period, past), stream: st, switches: newSwitches(m, learned), witnesses: make([]witness, len(learned.Signals))}
+		p := &panel{sheet: newSheet(known.Key, learned, known.Period, past), stream: st, inTurns: learned.Every > 1, switches: newSwitches(m, learned), witnesses: make([]witness, len(learned.Signals))}
 		for i := range p.witnesses {
 			p.witnesses[i] = newWitness(&p.motions[i], p)
 			witnesses[address{known.Key, p.Number, p.motions[i].bits}] = &p.witnesses[i]

@@ -95,10 +95,13 @@ func OpenWith(setup detect.Setup, points func(*Hearing) int32) (detect.Watcher, 
 
 func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion {
 	frame := s.Frame
-	if !w.knows(s, frame) {
+	if !s.Known || frame.Is(can.Remote) {
 		return 0
 	}
 	st := w.streams[s.Stream]
+	if st == nil || st.length != int(frame.Len) {
+		return 0
+	}
 	var before *layout.Payload
 	offSequence := false
 	if s.Accepted != nil && s.Accepted.Len == frame.Len {

@@ -37,6 +37,13 @@ const (
 	longMemory, unrestMemory = 1 << 24, 1 << 21
 )
 
+// wakingTime is how long the bus's waking shows in the evidence.
+const wakingTime = 8 * can.Second
+
+var wideAwake = sinceWake(wakingTime)
+
+func sinceWake(awake can.Micros) uint8 { return detect.Excess(int64(awake), int64(50*can.Millisecond)) }
+
 type watcher struct {
 	streams  []stream
 	rejects  detect.Share
@@ -91,7 +98,9 @@ func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion
 	*(*[inFresh]uint8)(evidence) = st.traits
 	st.describe(s, p, evidence)
 	evidence[inBusRejects] = w.rejects.Evidence()
-	evidence[inSinceWake] = detect.Excess(int64(min(s.Frame.Time-s.Woke, 8*can.Second)), int64(50*can.Millisecond))
+	if evidence[inSinceWake] = wideAwake; s.Frame.Time-s.Woke < wakingTime {
+		evidence[inSinceWake] = sinceWake(s.Frame.Time - s.Woke)
+	}
 
 	switch {
 	case p.genuine:

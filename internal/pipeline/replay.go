@@ -45,12 +45,14 @@ type Lesson struct {
 func (r Replay) Run(ctx context.Context, p *Pipeline) error {
 	defer p.Close()
 	p.Use(r.Names, r.Rules)
+	if r.Profile == nil {
+		learn.SpareMemory()
+	} else if err := p.Guard(r.Profile, r.Options); err != nil {
+		return err
+	}
 	source, err := r.Open()
 	if err != nil {
 		return err
-	}
-	if r.Profile == nil {
-		learn.SpareMemory()
 	}
 	if r.Profile == nil && source.Reopenable() {
 		return r.learnThenJudge(ctx, source, p)
@@ -58,9 +60,6 @@ func (r Replay) Run(ctx context.Context, p *Pipeline) error {
 	defer source.Close()
 	if r.Profile == nil {
 		return r.learnFromOpening(ctx, source, p)
-	}
-	if err := p.Guard(r.Profile, r.Options); err != nil {
-		return err
 	}
 	return p.processAll(ctx, source)
 }

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"io"
 	"math"
 
 	"canids/can"
@@ -32,7 +31,7 @@ func (s Settings) Load() (replay Replay, err error) {
 	if s.Workshop {
 		replay.Options.WorkshopUntil = new(can.Micros(math.MaxInt64))
 	}
-	if replay.Profile, err = LoadProfile(s.Profile, s.Enable...); err != nil {
+	if replay.Profile, err = readProfile(s.Profile); err != nil {
 		return replay, err
 	}
 	if replay.Names, err = safefile.Load(s.DBC, dbc.Read); err != nil {
@@ -46,13 +45,22 @@ func (s Settings) Load() (replay Replay, err error) {
 }
 
 // LoadProfile reads a profile, or returns nil if path is empty. It opens the detectors on it, with
-// those to enable, so that the error for a damaged section names the file.
+// those to enable, so that a damaged section is refused at once.
 func LoadProfile(path string, enable ...string) (*detect.Profile, error) {
-	return safefile.Load(path, func(r io.Reader) (*detect.Profile, error) {
-		profile, err := detect.ReadProfile(r)
-		if err == nil {
-			_, err = engine.New(profile, engine.Options{Enable: enable}, nil)
-		}
-		return profile, err
-	})
+	profile, err := readProfile(path)
+	if profile == nil {
+		return nil, err
+	}
+	if _, err := engine.New(profile, engine.Options{Enable: enable}, nil); err != nil {
+		return nil, err
+	}
+	return profile, nil
+}
+
+func readProfile(path string) (*detect.Profile, error) {
+	profile, err := safefile.Load(path, detect.ReadProfile)
+	if profile != nil {
+		profile.Path = path
+	}
+	return profile, err
 }

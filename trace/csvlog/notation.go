@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"regexp"
 
 	"canids/can"
 	"canids/trace/internal/text"
@@ -67,12 +66,17 @@ func (p *parser) survey() survey {
 				s.bytes.add(p.at(column))
 			}
 		}
-		s.flaggedRT = s.flaggedRT || hcrlLabel.Match(line)
+		s.flaggedRT = s.flaggedRT || endsInFlag(line)
 	}
 	return s
 }
 
-var hcrlLabel = regexp.MustCompile(`(?i)[,;\t"][RT][,;\t"]*$`)
+// endsInFlag reports whether a row's last cell is R or T.
+func endsInFlag(line []byte) bool {
+	const borders = ",;\t\""
+	line = bytes.TrimRight(line, borders)
+	return len(line) >= 2 && bytes.ContainsAny(line[len(line)-1:], "RTrt") && bytes.ContainsAny(line[len(line)-2:len(line)-1], borders)
+}
 
 // settleNotation fixes the bases and the time unit: by the options, by the headings, by the convention
 // of the tool or dataset whose layout this is, or by rows that can be read in only one way.
