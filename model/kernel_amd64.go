@@ -7,13 +7,16 @@ func vectorKernels() (found []kernel) {
 		return nil
 	}
 	if cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VNNI {
-		found = append(found, kernel{"AVX-512 VNNI", applyVNNI, activateAVX512, advanceAVX512})
+		found = append(found, kernel{"AVX-512 VNNI", applyVNNI, activateAVX512, advanceAVX512, applyToFourVNNI})
 	}
-	return append(found, kernel{"AVX2", applyAVX2, activateAVX2, advanceAVX2})
+	return append(found, kernel{"AVX2", applyAVX2, activateAVX2, advanceAVX2, nil})
 }
 
 //go:noescape
 func applyVNNI(m *matrix, sums *[Gates * Width]int16, inputs []uint8)
+
+//go:noescape
+func applyToFourVNNI(m *matrix, sums *[4][Gates * Width]int16, a, b, c, d *uint8)
 
 //go:noescape
 func applyAVX2(m *matrix, sums *[Gates * Width]int16, inputs []uint8)

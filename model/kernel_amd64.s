@@ -135,12 +135,14 @@ couple:
 	VPADDD c, a, a
 
 // Z9 holds the order that undoes the packing's.
-#define FINISH(block, low, high) \
+#define FINISH_AT(offset, block, low, high) \
 	RESCALE(256*block, low);     \
 	RESCALE(256*block+64, high); \
 	VPACKSSDW high, low, low;    \
 	VPERMQ    low, Z9, low;      \
-	VMOVDQU64 low, (64*block)(DI)
+	VMOVDQU64 low, (offset)(DI)
+
+#define FINISH(block, low, high) FINISH_AT(64*block, block, low, high)
 
 // Eight totals grow at once, so that none waits for the one before. In the shape of an LSTM they are
 // those of its four blocks, which then share each load of inputs. Otherwise each group of a round has its own.
@@ -199,6 +201,60 @@ column:
 	FINISH(1, Z2, Z3)
 	FINISH(2, Z4, Z5)
 	FINISH(3, Z6, Z7)
+	VZEROUPPER
+	RET
+
+// Adds the products of one step's group of inputs with the weights in Z10 and Z11.
+#define SHARE(inputs, n, low, high) \
+	VPBROADCASTD (4*n)(inputs)(AX*4), Z8; \
+	VPDPBUSD     Z10, Z8, low;            \
+	VPDPBUSD     Z11, Z8, high
+
+#define SHARED_GROUP(n) \
+	VMOVDQU64 (128*n)(DX), Z10;    \
+	VMOVDQU64 (128*n+64)(DX), Z11; \
+	SHARE(SI, n, Z0, Z1);          \
+	SHARE(BX, n, Z2, Z3);          \
+	SHARE(R11, n, Z4, Z5);         \
+	SHARE(R12, n, Z6, Z7)
+
+// func applyToFourVNNI(m *matrix, sums *[4][128]int16, a, b, c, d *uint8)
+TEXT ·applyToFourVNNI(SB), NOSPLIT, $0-48
+	MOVQ      m+0(FP), R10
+	MOVQ      sums+8(FP), DI
+	MOVQ      a+16(FP), SI
+	MOVQ      b+24(FP), BX
+	MOVQ      c+32(FP), R11
+	MOVQ      d+40(FP), R12
+	MOVQ      matrix_terms(R10), CX
+	MOVQ      matrix_blocks(R10), R9
+	MOVQ      matrix_weights(R10), DX
+	MOVQ      matrix_groups(R10), R8
+	VPMOVZXBQ unpacking<>(SB), Z9
+
+block:
+	CLEAR(X0, X1, X2, X3)
+	CLEAR(X4, X5, X6, X7)
+	XORQ AX, AX
+
+round:
+	SHARED_GROUP(0)
+	SHARED_GROUP(1)
+	SHARED_GROUP(2)
+	SHARED_GROUP(3)
+	ADDQ $512, DX
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT  round
+
+	FINISH_AT(0, 0, Z0, Z1)
+	FINISH_AT(256, 0, Z2, Z3)
+	FINISH_AT(512, 0, Z4, Z5)
+	FINISH_AT(768, 0, Z6, Z7)
+	ADDQ $256, CX
+	ADDQ $64, DI
+	DECQ R9
+	JNZ  block
 	VZEROUPPER
 	RET
 

@@ -13,7 +13,7 @@ func vectorKernels() []kernel {
 	if runtime.GOARCH == "arm" && !cpu.ARM.HasNEON {
 		return nil
 	}
-	return []kernel{{"NEON", applyNEON, activateNEON, advanceNEON}}
+	return []kernel{{"NEON", applyNEON, activateNEON, advanceNEON, nil}}
 }
 
 //go:noescape

@@ -69,6 +69,16 @@ func TestEveryKernelMultipliesExactly(t *testing.T) {
 		var got [Gates * Width]int16
 		k.apply(&m, &got, inputs)
 		require.Equal(t, want, got[:rows])
+		if k.applyToFour == nil {
+			return
+		}
+		sets := [4][]uint8{drawInputs(t, len(inputs)), inputs, drawInputs(t, len(inputs)), drawInputs(t, len(inputs))}
+		var together [4][Gates * Width]int16
+		k.applyToFour(&m, &together, &sets[0][0], &sets[1][0], &sets[2][0], &sets[3][0])
+		for i, set := range sets {
+			k.apply(&m, &got, set)
+			require.Equal(t, got[:rows], together[i][:rows])
+		}
 	})
 }
 
@@ -100,23 +110,24 @@ func bindEmbedded(t require.TestingT, k kernel) *Network {
 	return network
 }
 
-// The steps of a few streams come in any order, and now and then a state changes hands.
+// The steps of some streams come mostly in turn, and now and then a state changes hands.
 func TestEveryKernelStepsAsThePortableOne(t *testing.T) {
 	portable := bindEmbedded(t, kernels[len(kernels)-1])
 	forEachKernel(t, func(t *rapid.T, k kernel) {
 		network := bindEmbedded(t, k)
-		var states, wanted [3]State
+		var states, wanted [2 * wave]State
 		var seen [len(states)]bool
-		var got, want [20]Step
+		var got, want [3 * wave]Step
+		streams := rapid.IntRange(1, len(states)).Draw(t, "streams")
 		for i := range got {
-			stream := rapid.IntRange(0, len(states)-1).Draw(t, "stream")
+			stream := (i + rapid.IntRange(0, 8).Draw(t, "leap")/8*3) % streams
 			want[i] = Step{State: &wanted[stream], Evidence: drawInputs(t, len(Embedded().Inputs)), First: !seen[stream] || rapid.IntRange(0, 5).Draw(t, "change") == 5}
 			got[i], seen[stream] = want[i], true
 			if got[i].State = &states[stream]; want[i].First {
 				wanted[stream] = State{}
 			}
 			portable.Run(&want[i])
-			if rapid.IntRange(0, 7).Draw(t, "alone") < 7 {
+			if rapid.IntRange(0, 31).Draw(t, "alone") < 31 {
 				network.Start(&got[i])
 				continue
 			}

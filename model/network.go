@@ -9,13 +9,19 @@ import (
 
 // Network is a Model laid out for the kernels and for one order of evidence. It is not safe for concurrent use.
 type Network struct {
-	sums [depth][Gates * Width]int16
+	sums [wave][Gates * Width]int16
 	kernel
 	tap     int // the room for one frame's evidence, in whole groups
 	classes []string
 	layers  [depth]matrix
-	flight  [depth - 1]*Step // the step that each layer has just done, or nil
+	// So many steps have been started, each with a state of its own.
+	started int
+	steps   [wave]*Step
+	states  [wave]*State
 }
+
+// wave is the most steps that go through the layers together.
+const wave = 16
 
 // State is what a network remembers of one stream. Its size is a whole number of cache lines.
 type State struct {
@@ -61,105 +67,96 @@ func (m *Model) Bind(available []string) (*Network, error) {
 	return n, nil
 }
 
-// Run takes one step to its end.
+// Run takes one step to its end. Any that were started must have been finished.
 func (n *Network) Run(step *Step) {
+	state, sums := step.State, &n.sums[0]
 	n.slide(step)
-	n.convolve(step)
-	n.activate(step.State.output(0), &n.sums[0])
+	n.apply(&n.layers[0], sums, state.inputs(0))
+	n.activate(state.output(0), sums)
 	for layer := 1; layer < depth-1; layer++ {
-		n.recur(layer, step)
-		n.remember(layer, step.State)
+		n.apply(&n.layers[layer], sums, state.inputs(layer))
+		n.advance(state.output(layer), &state.cells[layer-1], sums)
 	}
-	n.weigh(step)
-	n.conclude(step)
+	n.apply(&n.layers[depth-1], sums, state.inputs(depth-1))
+	n.conclude(step, sums)
 }
 
 // Start is a quicker Run for many steps, of any streams. A step has its result after Finish.
 //
-// Each layer works on the step that the layer below had in the last call, so none waits for another.
-// The upper layers go first, and so have read a stream's outputs before its next step overwrites them.
+// Steps of different streams go through each layer together, so that none waits for its own last result.
 func (n *Network) Start(step *Step) {
-	first, second, last := n.flight[0], n.flight[1], n.flight[2]
-	n.flight[0], n.flight[1], n.flight[2] = step, first, second
-	if step != nil {
-		n.slide(step)
+	if n.started == wave || slices.Contains(n.states[:n.started], step.State) {
+		n.Finish()
 	}
-	if last != nil {
-		n.weigh(last)
-	}
-	if second != nil {
-		n.recur(2, second)
-	}
-	if first != nil {
-		n.recur(1, first)
-	}
-	if second != nil {
-		n.remember(2, second.State)
-	}
-	if step != nil {
-		n.convolve(step)
-	}
-	if first != nil {
-		n.remember(1, first.State)
-	}
-	if step != nil {
-		n.activate(step.State.output(0), &n.sums[0])
-	}
-	if last != nil {
-		n.conclude(last)
-	}
+	n.slide(step)
+	n.steps[n.started%wave], n.states[n.started%wave] = step, step.State
+	n.started++
 }
 
 // Finish ends the steps that were started.
 func (n *Network) Finish() {
-	for range n.flight {
-		n.Start(nil)
+	states := n.states[:n.started]
+	n.applyToAll(0, states)
+	for i, state := range states {
+		n.activate(state.output(0), &n.sums[i])
+	}
+	for layer := 1; layer < depth-1; layer++ {
+		n.applyToAll(layer, states)
+		for i, state := range states {
+			n.advance(state.output(layer), &state.cells[layer-1], &n.sums[i])
+		}
+	}
+	n.applyToAll(depth-1, states)
+	for i := range states {
+		n.conclude(n.steps[i], &n.sums[i])
+	}
+	n.started = 0
+}
+
+func (n *Network) applyToAll(layer int, states []*State) {
+	m, sums := &n.layers[layer], n.sums[:]
+	for ; n.applyToFour != nil && len(states) >= 4; states, sums = states[4:], sums[4:] {
+		n.applyToFour(m, (*[4][Gates * Width]int16)(sums),
+			&states[0].inputs(layer)[0], &states[1].inputs(layer)[0], &states[2].inputs(layer)[0], &states[3].inputs(layer)[0])
+	}
+	for i, state := range states {
+		n.apply(m, &sums[i], state.inputs(layer))
 	}
 }
 
 // Class is the kind of attack that a step's frame would be, were it one.
 func (n *Network) Class(step *Step) string { return n.classes[step.class] }
 
+func (s *State) inputs(layer int) []uint8 {
+	switch layer {
+	case 0:
+		return s.window[:]
+	case 1:
+		return s.outputs[Width:]
+	}
+	return s.outputs[:]
+}
+
 func (s *State) output(layer int) *[Width]uint8 { return (*[Width]uint8)(s.outputs[(2-layer)*Width:]) }
 
+// atRest is the state of a stream that has seen nothing.
+var atRest = State{outputs: [3 * Width]uint8(bytes.Repeat([]byte{ActivationUnit}, 3*Width))}
+
 func (n *Network) slide(step *Step) {
-	window := step.State.window[:Taps*n.tap]
 	if step.First {
-		clear(window)
+		*step.State = atRest
 	}
+	window := step.State.window[:Taps*n.tap]
 	copy(window, window[n.tap:])
 	copy(window[(Taps-1)*n.tap:], step.Evidence)
 }
 
-func (n *Network) convolve(step *Step) {
-	n.apply(&n.layers[0], &n.sums[0], step.State.window[:])
-}
-
-// atRest is the output of an LSTM that has seen nothing.
-var atRest = [Width]uint8(bytes.Repeat([]byte{ActivationUnit}, Width))
-
-func (n *Network) recur(layer int, step *Step) {
-	state := step.State
-	if step.First {
-		*state.output(layer), state.cells[layer-1] = atRest, [Width]int16{}
-	}
-	n.apply(&n.layers[layer], &n.sums[layer], state.outputs[(2-layer)*Width:])
-}
-
-func (n *Network) remember(layer int, state *State) {
-	n.advance(state.output(layer), &state.cells[layer-1], &n.sums[layer])
-}
-
-func (n *Network) weigh(step *Step) {
-	n.apply(&n.layers[depth-1], &n.sums[depth-1], step.State.outputs[:])
-}
-
-func (n *Network) conclude(step *Step) {
-	sums, best := &n.sums[depth-1], int32(math.MinInt32)
+func (n *Network) conclude(step *Step, sums *[Gates * Width]int16) {
 	if step.Odds = int32(sums[0]); step.OddsOnly {
 		return
 	}
 	// With its place below each vote, finding the first of the highest takes no branch to mispredict.
+	best := int32(math.MinInt32)
 	for class, vote := range sums[1 : 1+len(n.classes)] {
 		best = max(best, int32(vote)<<8|int32(^uint8(class)))
 	}
