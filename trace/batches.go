@@ -12,7 +12,7 @@ func Batches(source Source) iter.Seq2[[]Record, error] { return LastingBatches(s
 
 // LastingBatches is Batches for a user that keeps each batch while it takes kept more.
 func LastingBatches(source Source, kept int) iter.Seq2[[]Record, error] {
-	const batchSize, waiting = 1024, 2
+	const batchSize, waiting = 1024, 6
 	batches := 1 + waiting + 1 + kept
 	return func(yield func([]Record, error) bool) {
 		// One batch is being filled, and one is being used.

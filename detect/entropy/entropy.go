@@ -16,7 +16,6 @@ const name = "entropy"
 var Detector = detect.Detector{
 	Name:   name,
 	Inputs: []string{"ids", "payloads", "stream"},
-	Aloof:  true,
 	Learn:  learn,
 	Open:   open,
 }
