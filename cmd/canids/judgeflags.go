@@ -1,7 +1,10 @@
 package main
 
 import (
+	"runtime"
+	"runtime/debug"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -45,10 +48,18 @@ func (f *judgeFlags) replay(open func() (pipeline.Trace, error)) (replay pipelin
 	if can.MicrosOf(f.opening) < learn.MinDuration {
 		return replay, usageErrorf("--opening must be at least %v", learn.MinDuration.Duration())
 	}
+	if f.profile != "" {
+		putOffCollecting()
+	}
 	replay, err = f.settings().Load()
 	replay.Open, replay.Opening = open, can.MicrosOf(f.opening)
 	return replay, err
 }
+
+// putOffCollecting lets the heap reach 16 MB before its first collection. Setting up would bring four, for little garbage.
+var putOffCollecting = sync.OnceFunc(func() {
+	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, debug.SetGCPercent(400))
+})
 
 func (f *judgeFlags) settings() pipeline.Settings {
 	return pipeline.Settings{

@@ -27,6 +27,9 @@ type Docket struct {
 	_         cpu.CacheLinePad
 }
 
+// docketRoom is enough for the frames that a batch of a file usually releases.
+const docketRoom = 1280
+
 // aside is a detector's finding or news of the sensor, with its place among the exhibits.
 type aside struct {
 	event, before int
@@ -83,7 +86,7 @@ func (e *Engine) inTurn(deliver func()) {
 func spare[T any](items *[]T) *T {
 	count := len(*items)
 	if count == cap(*items) {
-		*items = slices.Grow(*items, max(count, 64))
+		*items = slices.Grow(*items, max(count, docketRoom))
 	}
 	return &(*items)[:count+1][count]
 }

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
+	"sync"
 
 	"canids/can"
 	"canids/detect"
@@ -45,30 +47,46 @@ func newGuard(e *Engine, bus *detect.Bus) (*guard, error) {
 	if g.judge, err = newJudge(e.court, g, setup); err != nil {
 		return nil, err
 	}
+	// Decoding their sections is most of the time that it takes to start.
+	parts := e.method.parts
+	opened, failures := make([]detect.Watcher, len(parts)), make([]error, len(parts))
+	var opening sync.WaitGroup
+	for i, part := range parts {
+		opening.Go(func() { opened[i], failures[i] = g.open(part, setup) })
+	}
+	opening.Wait()
 	inputs := 0
-	for _, part := range e.method.parts {
-		half, raise := &g.watch, g.raise
+	for i, part := range parts {
+		half := &g.watch
 		if part.Aloof {
-			half, raise = &g.judge.watch, g.judge.raise
+			half = &g.judge.watch
 		}
-		setup.Report = func(finding detect.Finding) {
-			if part.heard {
-				raise(part.Name, finding)
-			}
+		if opened[i] != nil {
+			half.add(opened[i], part, inputs)
 		}
-		opened, err := part.Open(setup)
-		if err != nil {
-			return nil, fmt.Errorf("%s detector: %w", part.Name, err)
-		}
-		if opened != nil {
-			half.add(opened, part, inputs)
-		}
-		if critic, ok := opened.(detect.Critic); ok {
+		if critic, ok := opened[i].(detect.Critic); ok {
 			g.sighting.Critics = append(g.sighting.Critics, critic)
 		}
 		inputs += len(part.Inputs)
 	}
-	return g, nil
+	return g, cmp.Or(failures...)
+}
+
+func (g *guard) open(part part, setup detect.Setup) (detect.Watcher, error) {
+	setup.Report = func(finding detect.Finding) {
+		switch {
+		case !part.heard:
+		case part.Aloof:
+			g.judge.raise(part.Name, finding)
+		default:
+			g.raise(part.Name, finding)
+		}
+	}
+	opened, err := part.Open(setup)
+	if err != nil {
+		return nil, fmt.Errorf("%s detector: %w", part.Name, err)
+	}
+	return opened, nil
 }
 
 func lullOf(bus *detect.Bus) can.Micros {
