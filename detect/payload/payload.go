@@ -47,9 +47,9 @@ const (
 )
 
 type stream struct {
-	// usual and high are the learned costs, and recent the mean of the last unopposed frames.
-	usual, high, recent    int32
-	telling                uint8 // the evidence, which they fix
+	// high is the learned high cost, recent the mean of the last unopposed frames, and limit the highest that is ordinary.
+	high, recent, limit    int32
+	telling                uint8 // the evidence, which the profile fixes
 	anyRejected, wellKnown bool
 	scrambles              detect.Scrambles
 	calm                   int // genuine frames since the last rejected one
@@ -83,9 +83,10 @@ func open(setup detect.Setup) (detect.Watcher, error) {
 			continue
 		}
 		w.streams[i] = stream{
-			table: h.table(), usual: h.Usual, high: h.High, recent: h.Usual, wellKnown: known.Frames >= 50,
+			table: h.table(), high: h.High, wellKnown: known.Frames >= 50,
 			telling: detect.Excess(int64(h.Usual+h.High), 16),
 		}
+		w.streams[i].adapt(h.Usual)
 	}
 	return w, nil
 }
@@ -101,15 +102,15 @@ func (w *watcher) Misfit(s *detect.Sighting, frame *can.Frame) int32 {
 	}
 	cost := st.cost(frame, s.Accepted)
 	// A payload that is duller than usual is hardly likelier to be real: forgers repeat themselves.
-	return misfit + max(cost, (cost+2*st.recent)/3) - st.limit()
+	return misfit + max(cost, (cost+2*st.recent)/3) - st.limit
 }
 
-// limit is the highest ordinary cost. It rises while the vehicle is in a livelier state than was learned.
-func (st *stream) limit() int32 { return max(st.high, st.recent*3/2) }
+// adapt sets the recent cost, and with it the limit, which rises while the vehicle is livelier than was learned.
+func (st *stream) adapt(recent int32) { st.recent, st.limit = recent, max(st.high, recent*3/2) }
 
 // surprise is the evidence for a cost: about 16 when usual, and 48 when high.
 func (st *stream) surprise(cost int32) uint8 {
-	limit := st.limit()
+	limit := st.limit
 	if cost <= limit {
 		return detect.Level(16 + 32*(cost-st.recent)/max(limit-st.recent, 32))
 	}
@@ -129,7 +130,7 @@ func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion
 		if s.Accepted != s.Previous {
 			changed = frame.Distance(s.Accepted)
 		}
-		evidence[inChanged] = uint8(detect.MaxEvidence * uint32(changed) / uint32(max(frame.Len, s.Accepted.Len, 1)))
+		evidence[inChanged] = uint8(detect.MaxEvidence * uint32(changed) / max(uint32(frame.Len), uint32(s.Accepted.Len), 1))
 	}
 	evidence[inBusSurprise] = w.wild.Evidence()
 	if !s.Known {
@@ -150,7 +151,7 @@ func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion
 	if s.Accepted != nil {
 		cost = st.compare(s, changed == 0, evidence)
 	}
-	excess := cost - st.limit()
+	excess := cost - st.limit
 	w.wild.Add(excess >= wildCost, 8)
 	st.scrambles.Add(frame, s.Previous, s.Previous != nil && (strangers > 0 || novel > 0 && frame.Len >= detect.LongPayload))
 	s.Grounds = s.Grounds || st.scrambles.AreRandom() || strangers >= randomStrangers && st.isRandom(s)
@@ -164,7 +165,7 @@ func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion
 // isRandom reports whether the frame is as unlike the one before it as it is unlike the real ones.
 // A new state of the vehicle brings strange values too, but then keeps them.
 func (st *stream) isRandom(s *detect.Sighting) bool {
-	return st.wellKnown && !s.Genuine && s.Previous != nil && st.cost(s.Frame, s.Previous)-st.limit() >= wildCost
+	return st.wellKnown && !s.Genuine && s.Previous != nil && st.cost(s.Frame, s.Previous)-st.limit >= wildCost
 }
 
 // follow adapts to what the real sender does while nobody contradicts it.
@@ -175,7 +176,7 @@ func (st *stream) follow(s *detect.Sighting, strangers, cost int32) {
 	case st.anyRejected && st.calm < siegeFrames:
 		st.calm++
 	default:
-		st.recent += (cost - st.recent + 4) >> 3
+		st.adapt(st.recent + (cost-st.recent+4)>>3)
 		if strangers > 0 {
 			st.strange.remove(s.Frame.Payload())
 		}
@@ -227,7 +228,7 @@ func (w *watcher) Explain(s *detect.Sighting, why *detect.Explanation) {
 		why.Say("%d bytes of %s held values that they never do", unseen, key)
 	case broken:
 		why.Say("the counter in byte %d of %s was out of sequence", int(at), key)
-	case st.cost(s.Frame, s.Accepted) > st.limit()+wildCost/4:
+	case st.cost(s.Frame, s.Accepted) > st.limit+wildCost/4:
 		why.Say("the payload of %s does not follow from the last real one", key)
 	}
 }

@@ -121,7 +121,7 @@ func (st *stream) count(s *detect.Sighting, calm bool) {
 	// An ECU that sends extra frames on an event goes on to say the same in its slots. A forger does not.
 	if st.rejected > 0 && s.Accepted != nil && s.Frame.Distance(s.Accepted) < s.Frame.Distance(s.Previous) {
 		st.disputes = min(st.disputes+1, mostDisputes)
-	} else {
+	} else if st.disputes > 0 {
 		st.disputes -= (st.disputes + 7) / 8
 	}
 	st.rejected = 0

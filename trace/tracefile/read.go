@@ -95,7 +95,7 @@ func (r *Reader) wants(record *trace.Record) bool {
 
 // checkOrder refuses a record that is too late to sort in, unless a small change of its time keeps it in place.
 func (r *Reader) checkOrder(record *trace.Record) error {
-	if r.rows++; record.Time%can.Second != 0 {
+	if r.rows++; !r.hasFractions && record.Time%can.Second != 0 {
 		r.hasFractions = true
 	}
 	latest := &r.latest[record.Channel]
