@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"runtime"
 
 	"canids/detect/engine"
 	"canids/trace"
@@ -19,7 +18,7 @@ type batch struct {
 // processAll is Process for every record of a trace. For a file, the detectors run ahead on a core of
 // their own. Outputs hear the same in the same order, on the caller's goroutine.
 func (p *Pipeline) processAll(ctx context.Context, source Trace) error {
-	if p.engine == nil || !source.Reopenable() || runtime.GOMAXPROCS(0) == 1 {
+	if p.engine == nil || !source.Reopenable() {
 		return Each(ctx, source, p.Process)
 	}
 	waiting, examined := make(chan *batch, batchesAhead), make(chan *batch, batchesAhead)
