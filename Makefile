@@ -46,7 +46,7 @@ masquerades:
 
 .PHONY: profile
 profile:
-	go test -trimpath ./cmd/canids -run '^$$' -bench Replay -benchtime 60x -cpuprofile replay.pprof -outputdir $(CURDIR)/cmd/canids -o build/replay.test
+	go test -trimpath ./cmd/canids -run '^$$' -bench Replay -benchtime 200x -cpuprofile replay.pprof -outputdir $(CURDIR)/cmd/canids -o build/replay.test
 	mv cmd/canids/replay.pprof cmd/canids/default.pgo
 
 .PHONY: test-cross bench

@@ -47,6 +47,7 @@ func LastingBatches(source Source, kept int) iter.Seq2[[]Record, error] {
 }
 
 func fill(source Source, batch []Record) (int, error) {
+	clear(batch) // Another core has read it. Taking it back in one sweep is quicker than record by record.
 	for i := range batch {
 		if err := source.Read(&batch[i]); err != nil {
 			return i, err

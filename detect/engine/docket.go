@@ -40,7 +40,7 @@ type aside struct {
 // With nil, Process rules on each frame at once again.
 func (e *Engine) FileIn(d *Docket) {
 	if e.docket = d; d != nil {
-		clear(d.exhibits)
+		clear(d.exhibits) // for blank
 		*d = Docket{court: e.court, exhibits: d.exhibits[:0], reasons: d.reasons[:0], asides: d.asides[:0]}
 	}
 }
@@ -95,7 +95,9 @@ func spare[T any](items *[]T) *T {
 func (d *Docket) Consult() {
 	c := d.court
 	c.docket, c.accepted = d, c.accepted[:0]
-	exhibits := d.exhibits
+	// Fetching them from the other core in one sweep is quicker than one by one.
+	c.exhibits = append(c.exhibits[:0], d.exhibits...)
+	exhibits := c.exhibits
 	for i := range exhibits {
 		x := &exhibits[i]
 		c.place = i
@@ -125,14 +127,14 @@ func (d *Docket) Consult() {
 
 // Deliver follows Consult, once for each event that Process took. It gives the sink what that event would have.
 func (d *Docket) Deliver() {
-	event := d.delivered
+	event, exhibits := d.delivered, d.court.exhibits
 	for d.delivered++; ; d.heard++ {
 		for ; len(d.untold) > 0 && d.untold[0].event == event && d.untold[0].before == d.heard; d.untold = d.untold[1:] {
 			d.untold[0].deliver()
 		}
-		if uint(d.heard) >= uint(len(d.exhibits)) || d.exhibits[d.heard].event != event {
+		if uint(d.heard) >= uint(len(exhibits)) || exhibits[d.heard].event != event {
 			return
 		}
-		d.court.deliver(&d.exhibits[d.heard])
+		d.court.deliver(&exhibits[d.heard])
 	}
 }

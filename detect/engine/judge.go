@@ -20,7 +20,8 @@ type court struct {
 	// While a docket is consulted on, the exhibit has this place in it.
 	docket   *Docket
 	place    int
-	accepted []can.Frame // those that its exhibits may be set beside
+	exhibits []exhibit   // a copy of the last docket's
+	accepted []can.Frame // those that they may be set beside
 }
 
 // judge rules on the frames that one guard has examined. Its own watchers are its advisers.
