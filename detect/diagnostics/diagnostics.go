@@ -42,8 +42,8 @@ const (
 // channel is the diagnostic traffic of one ID.
 type channel struct {
 	transfer
-	// listed says that it carried diagnostics while learning, and paired that it has asked or answered another ID.
-	listed, paired bool
+	// paired says that it has asked or answered another ID.
+	paired bool
 	// spoke says that it has sent a message, and vouched that the last one was excused.
 	spoke, vouched bool
 	convicted      detect.Kind // the last message's
@@ -63,6 +63,7 @@ type topic struct {
 type watcher struct {
 	setup    detect.Setup
 	channels []channel
+	listed   []bool // for each known stream, whether it carried diagnostics while learning
 	segment  segment
 	requests requests
 	probes   probes
@@ -79,17 +80,18 @@ func open(setup detect.Setup) (detect.Watcher, error) {
 		return nil, err
 	}
 	w := &watcher{setup: setup, channels: make([]channel, setup.Streams()), reported: map[topic]detect.Moment{}}
+	w.listed = make([]bool, len(setup.Bus.Streams))
 	for _, key := range learned.IDs {
 		if stream, found := setup.Bus.Find(key); found {
-			w.channels[stream].listed = true
+			w.listed[stream] = true
 		}
 	}
 	return w, nil
 }
 
 func (w *watcher) Observe(s *detect.Sighting, _ []uint8) detect.Suspicion {
-	if c := &w.channels[s.Stream]; !s.Known || c.listed {
-		w.follow(s, c)
+	if !s.Known || w.listed[s.Stream] {
+		w.follow(s, &w.channels[s.Stream])
 	}
 	return 0
 }

@@ -9,12 +9,12 @@ import (
 
 // watch is the detectors that one half of the engine runs on one bus, and the sighting that they share.
 type watch struct {
-	sighting      detect.Sighting
-	nextPoll      can.Micros
 	first         *watcher
+	nextPoll      can.Micros
 	pollers       []detect.Poller
 	errorWatchers []detect.ErrorWatcher
 	explainers    []detect.Explainer
+	sighting      detect.Sighting
 }
 
 type watcher struct {

@@ -50,8 +50,6 @@ const (
 )
 
 type stream struct {
-	lengths   [can.MaxLen + 1]bool
-	remote    bool
 	frames    int64
 	hurried   int64 // a leaky count of frames under floodGap apart
 	headlong  can.Micros
@@ -59,9 +57,18 @@ type stream struct {
 	rank      uint8
 }
 
+// shapes has a bit for each length that a known stream's frames may have, and one for a remote request.
+type shapes [2]uint64
+
+const remoteShape = can.MaxLen + 1
+
+func (s *shapes) add(shape uint8)      { s[shape/64%2] |= 1 << (shape % 64) }
+func (s *shapes) has(shape uint8) bool { return s[shape/64%2]>>(shape%64)&1 != 0 }
+
 type watcher struct {
 	setup          detect.Setup
 	streams        []stream
+	shapes         []shapes
 	lengthFormats  []string // for each known stream, how to tell of a wrong length
 	ranks          []rank
 	gap            int64 // between frames on the bus, in 256ths of a microsecond
@@ -89,12 +96,15 @@ func priorityOf(key can.Key) uint32 {
 func open(setup detect.Setup) (detect.Watcher, error) {
 	w := &watcher{setup: setup, streams: make([]stream, setup.Streams()), noticed: make([]can.Key, 0, maxNotices)}
 	known := slices.Clone(setup.Bus.Streams)
+	w.shapes = make([]shapes, len(known))
 	frames := int64(1)
 	for i, learned := range known {
 		for _, length := range learned.Lengths {
-			w.streams[i].lengths[length] = true
+			w.shapes[i].add(uint8(length))
 		}
-		w.streams[i].remote = learned.Remote
+		if learned.Remote {
+			w.shapes[i].add(remoteShape)
+		}
 		usual := strings.ReplaceAll(strings.Trim(fmt.Sprint(learned.Lengths), "[]"), " ", " or ")
 		w.lengthFormats = append(w.lengthFormats, "%s had a length of %d, normally "+cmp.Or(usual, "no data at all"))
 		frames += learned.Frames
@@ -122,7 +132,7 @@ func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion
 		evidence[inUnknown], evidence[inAcquaintance] = detect.MaxEvidence, detect.Level(detect.Log2(st.frames)*3/2)
 		evidence[inOutranks] = st.rank
 	}
-	wrongLength := st.hasWrongLength(s)
+	wrongLength := w.hasWrongLength(s)
 	isNew := s.First && !s.Known || wrongLength
 	w.unknown.Add(!s.Known, 8)
 	w.fresh.Add(isNew, 8)
@@ -161,14 +171,14 @@ func (w *watcher) hasGrounds(s *detect.Sighting, st *stream, wrongLength bool) b
 	return len(s.Rivals) >= floodRivals || s.Frame.ID == 0 || s.First && w.strangers.Pour(s.Frame.Time, can.Second, crowd)
 }
 
-func (st *stream) hasWrongLength(s *detect.Sighting) bool {
+func (w *watcher) hasWrongLength(s *detect.Sighting) bool {
 	switch {
 	case !s.Known:
 		return s.Previous != nil && s.Previous.Len != s.Frame.Len
 	case s.Frame.Is(can.Remote):
-		return !st.remote
+		return !w.shapes[s.Stream].has(remoteShape)
 	}
-	return !st.lengths[s.Frame.Len]
+	return !w.shapes[s.Stream].has(s.Frame.Len)
 }
 
 // meet keeps track of an unknown ID.
@@ -211,7 +221,7 @@ func (st *stream) follow(frame, previous *can.Frame) {
 
 func (w *watcher) Explain(s *detect.Sighting, why *detect.Explanation) {
 	key := s.Frame.Key()
-	switch st := &w.streams[s.Stream]; {
+	switch {
 	case !s.Known && len(s.Rivals) > 1:
 		gap := (s.Rivals[len(s.Rivals)-1].Time - s.Frame.Time).Milliseconds() / float64(len(s.Rivals))
 		why.Say("%s is not one of this bus's IDs, and arrived every %.2f ms", key, gap)
@@ -219,7 +229,7 @@ func (w *watcher) Explain(s *detect.Sighting, why *detect.Explanation) {
 		why.Say("%s is not one of this bus's IDs, nor are %d others that came just before it", key, int(w.newcomers-1))
 	case !s.Known:
 		why.Say("%s is not one of this bus's IDs", key)
-	case !st.hasWrongLength(s):
+	case !w.hasWrongLength(s):
 		return
 	case s.Frame.Is(can.Remote):
 		why.Say("%s was requested remotely, which it never is", key)

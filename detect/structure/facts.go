@@ -37,7 +37,8 @@ func count(yes bool) int32 { return when(yes, 1) }
 // Facts lists what the jury is told of each deed.
 func Facts() (listed []jury.Fact) {
 	blank := &message{Pages: []*page{{Every: 1, Signals: []*signal{{Grain: 1}}}}}
-	st := newStream(detect.Stream{Period: can.Second}, blank, map[address]*witness{}, new(echoes))
+	st := new(stream)
+	st.open(detect.Stream{Period: can.Second}, blank, map[address]*witness{}, new(echoes))
 	c := court{journal: newJournal(), facts: facts{listed: &listed}}
 	c.gather(&st.panels[0].witnesses[0], &deed{}, 0)
 	return listed

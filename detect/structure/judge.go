@@ -44,8 +44,9 @@ func (w *watcher) Poll(s *detect.Sighting) {
 	for _, witness := range w.witnesses {
 		witness.trail[w.ticks%relation.Memory] = witness.level
 	}
-	for _, st := range w.streams {
-		if st == nil || !st.heard {
+	for i := range w.streams {
+		st := &w.streams[i]
+		if !st.heard {
 			continue
 		}
 		st.trustedFrom = max(st.trustedFrom, w.trustedFrom)

@@ -83,7 +83,7 @@ func (m *message) extend(sample *layout.Sample, period can.Micros) *message {
 
 	m.Jitter = max(m.Jitter, jitterOf(sample, period))
 
-	s := seal{message: m, period: period}
+	s := newSeal(m, period)
 	for i := 1; i < len(sample.Frames); i++ {
 		before, frame := &sample.Frames[i-1], &sample.Frames[i]
 		err, wrong := s.checksumError(&before.Data, &frame.Data)

@@ -5,19 +5,19 @@ import "canids/can"
 // rhythm follows the gaps between all of a stream's frames. It tells an injection, which adds
 // frames, from a takeover, and notices a sender that keeps the rate but not the old one's steady clock.
 type rhythm struct {
-	last    can.Micros
-	surplus can.Micros // by how much the frames have run ahead of the period
+	jitter, last can.Micros
+	surplus      can.Micros // by how much the frames have run ahead of the period
 	// early and late count the unsteady gaps from since until until.
 	early, late  int32
 	since, until can.Micros
 }
 
 // hear reports whether there are more frames than one sender would send.
-func (r *rhythm) hear(now, period, jitter can.Micros) (crowded bool) {
+func (r *rhythm) hear(now, period can.Micros) (crowded bool) {
 	gap := now - r.last
 	r.last = now
 	r.surplus = min(max(r.surplus+period-gap-period/16, 0), 4*period)
-	if off := max(gap-period, period-gap); off > 2*jitter+period/16 && off < period/2 {
+	if off := max(gap-period, period-gap); off > 2*r.jitter+period/16 && off < period/2 {
 		if now-r.until > 8*period {
 			r.early, r.late, r.since = 0, 0, now-gap
 		}
@@ -27,7 +27,7 @@ func (r *rhythm) hear(now, period, jitter can.Micros) (crowded bool) {
 			r.late = min(r.late+1, maxAmount)
 		}
 	}
-	return r.surplus > 2*period+min(jitter, period)
+	return r.surplus > 2*period+min(r.jitter, period)
 }
 
 // unsteadiness needs gaps of both kinds: frames sent on an event are only early.

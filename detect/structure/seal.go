@@ -16,6 +16,7 @@ const garbleWeight = 4
 
 // seal follows the counters and the checksum of a message from one genuine frame to the next.
 type seal struct {
+	layout.Envelope // the message's, which is further to fetch
 	*message
 	period can.Micros
 
@@ -26,6 +27,10 @@ type seal struct {
 	slip        slip // not yet confirmed
 	slipAge     int32
 	lastErr     uint16
+}
+
+func newSeal(m *message, period can.Micros) seal {
+	return seal{Envelope: m.Envelope, message: m, period: period}
 }
 
 // slip says how counters left their sequence.

@@ -10,7 +10,6 @@ import (
 type stream struct {
 	seal
 	key    can.Key
-	length int // the message's, which is further to fetch
 	rhythm rhythm
 	panels []*panel
 	// byNumber finds the panel of a multiplexer's value. With no multiplexer, only is its one entry.
@@ -32,8 +31,8 @@ type stream struct {
 	novelty  novelty
 }
 
-func newStream(known detect.Stream, m *message, witnesses map[address]*witness, past *echoes) *stream {
-	st := &stream{seal: seal{message: m, period: known.Period}, key: known.Key, length: m.Length}
+func (st *stream) open(known detect.Stream, m *message, witnesses map[address]*witness, past *echoes) {
+	*st = stream{seal: newSeal(m, known.Period), key: known.Key, rhythm: rhythm{jitter: can.Micros(m.Jitter)}}
 	if st.byNumber = st.only[:]; m.Selector.Top() > 0 {
 		st.byNumber = make([]*panel, m.Selector.Top()+1)
 	}
@@ -45,7 +44,6 @@ func newStream(known detect.Stream, m *message, witnesses map[address]*witness, 
 		}
 		st.panels, st.byNumber[p.Number] = append(st.panels, p), p
 	}
-	return st
 }
 
 func (st *stream) panelOf(data *layout.Payload) *panel {
@@ -62,7 +60,7 @@ func (st *stream) distrust(now can.Micros) {
 
 func (st *stream) restart(now can.Micros, d diary) {
 	st.distrust(now)
-	st.seal = seal{message: st.message, period: st.period}
+	st.seal = newSeal(st.message, st.period)
 	for _, p := range st.panels {
 		p.live = false
 	}

@@ -45,7 +45,7 @@ const (
 
 type watcher struct {
 	critic
-	streams []*stream // nil for those of which nothing was learned
+	streams []stream // with no message if nothing was learned of them
 	report  func(detect.Finding)
 	needed  int32
 	past    echoes
@@ -75,14 +75,14 @@ func OpenWith(setup detect.Setup, points func(*Hearing) int32) (detect.Watcher, 
 	}
 	w := &watcher{
 		critic:  make(critic, len(setup.Bus.Streams)),
-		streams: make([]*stream, len(setup.Bus.Streams)),
+		streams: make([]stream, len(setup.Bus.Streams)),
 		court:   court{journal: newJournal(), learned: setup.Bus.Duration, points: points},
 		report:  setup.Report, needed: int32(setup.Sensitivity.Scale(int64(enough - experience(setup.Bus)))),
 	}
 	witnesses := map[address]*witness{}
 	for i, known := range setup.Bus.Streams {
 		if m := messages[known.Key]; m != nil && known.Period > 0 {
-			w.streams[i] = newStream(known, m, witnesses, &w.past)
+			w.streams[i].open(known, m, witnesses, &w.past)
 			w.critic[i] = w.streams[i].seal
 		}
 	}
@@ -98,8 +98,8 @@ func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion
 	if !s.Known || frame.Is(can.Remote) {
 		return 0
 	}
-	st := w.streams[s.Stream]
-	if st == nil || st.length != int(frame.Len) {
+	st := &w.streams[s.Stream]
+	if st.message == nil || st.Length != int(frame.Len) {
 		return 0
 	}
 	var before *layout.Payload
@@ -119,7 +119,7 @@ func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion
 		p.describe(frame, evidence)
 	}
 
-	if st.rhythm.hear(frame.Time, st.period, can.Micros(st.Jitter)) {
+	if st.rhythm.hear(frame.Time, st.period) {
 		st.distrust(frame.Time)
 	}
 	if !s.Genuine {

@@ -66,7 +66,7 @@ func (st *stream) describe(s *detect.Sighting, p *placement, evidence []uint8) {
 	}
 	evidence[inRate] = detect.Level(32 + 3*(detect.Log2(st.load)-st.logs.burst)/2)
 	evidence[inLongRate] = detect.Level(32 + 2*(detect.Log2(st.longLoad)-st.logs.longLoad))
-	if earlier := max(st.calmLoad, st.usualLongLoad-st.habit.Burst*rateUnit); st.longLoad > 2*earlier {
+	if earlier := max(st.calmLoad, st.meanLongLoad); st.longLoad > 2*earlier {
 		evidence[inStirred] = detect.Excess(2*(st.longLoad-2*earlier), earlier+rateUnit)
 	}
 	evidence[inStreamRejects] = detect.Level(int32(st.rejects >> 9))

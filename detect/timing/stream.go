@@ -16,6 +16,7 @@ type stream struct {
 	last                    can.Micros
 	load                    int64      // frames in about the last second, times rateUnit
 	longLoad, usualLongLoad int64      // the same over longMemory
+	meanLongLoad            int64      // usualLongLoad, but for a burst
 	calmLoad                int64      // longLoad, but for what came while the bus was restless
 	meanGap                 can.Micros // of the last few frames
 	rejects                 detect.Share
@@ -40,7 +41,8 @@ func newStream(period, spacing can.Micros, h habit) stream {
 			st.usual = can.Second
 		}
 	}
-	st.usualLongLoad = longMemory*rateUnit/int64(spacing) + h.Burst*rateUnit
+	st.meanLongLoad = longMemory * rateUnit / int64(spacing)
+	st.usualLongLoad = st.meanLongLoad + h.Burst*rateUnit
 	st.logs = logs{
 		usual: detect.Log2(int64(st.usual)), shortest: detect.Log2(int64(h.Shortest)),
 		burst: detect.Log2(h.Burst * rateUnit), longLoad: detect.Log2(st.usualLongLoad),
