@@ -7,7 +7,7 @@ import (
 	"canids/trace"
 )
 
-// batchesAhead keep the detectors busy while this core waits for the reader.
+// batchesAhead keep either core busy while the other makes way for the reader.
 const batchesAhead = 4
 
 type batch struct {
@@ -21,35 +21,33 @@ func (p *Pipeline) processAll(ctx context.Context, source Trace) error {
 	if p.engine == nil || !source.Reopenable() {
 		return Each(ctx, source, p.Process)
 	}
-	waiting, examined := make(chan *batch, batchesAhead), make(chan *batch, batchesAhead)
-	go examine(p.engine, waiting, examined)
-	filling, made := new(batch), 1
-	err := eachBatch(ctx, source, batchesAhead-1, func(records []trace.Record) {
-		filling.records = records
-		if waiting <- filling; made < batchesAhead {
-			filling, made = new(batch), made+1
-			return
-		}
-		filling = <-examined
-		p.rule(filling)
-	})
-	close(waiting)
+	free, examined := make(chan *batch, batchesAhead), make(chan *batch, batchesAhead)
+	for range batchesAhead {
+		free <- new(batch)
+	}
+	var err error
+	go func() {
+		defer close(examined)
+		err = eachBatch(ctx, source, batchesAhead, func(records []trace.Record) {
+			b := <-free
+			b.examine(p.engine, records)
+			examined <- b
+		})
+	}()
 	for b := range examined {
 		p.rule(b)
+		free <- b
 	}
 	return err
 }
 
-func examine(e *engine.Engine, waiting <-chan *batch, examined chan<- *batch) {
-	defer close(examined)
-	for b := range waiting {
-		e.FileIn(&b.docket)
-		for i := range b.records {
-			e.Process(&b.records[i].Event, b.records[i].Line)
-		}
-		e.FileIn(nil)
-		examined <- b
+func (b *batch) examine(e *engine.Engine, records []trace.Record) {
+	b.records = records
+	e.FileIn(&b.docket)
+	for i := range records {
+		e.Process(&records[i].Event, records[i].Line)
 	}
+	e.FileIn(nil)
 }
 
 func (p *Pipeline) rule(b *batch) {
