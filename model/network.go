@@ -28,7 +28,10 @@ type State struct {
 	cells [2][Width]int16
 	// outputs are those of the upper LSTM, the lower one and the convolution, plus ActivationUnit so that they are unsigned.
 	outputs [3 * Width]uint8
+	started bool // a step of its is under way
+	_       [31]byte
 	window  [Taps * MaxInputs]uint8
+	_       [32]byte
 }
 
 // Step is one frame's way through a network.
@@ -85,12 +88,12 @@ func (n *Network) Run(step *Step) {
 //
 // Steps of different streams go through each layer together, so that none waits for its own last result.
 func (n *Network) Start(step *Step) {
-	if n.started == wave || slices.Contains(n.states[:n.started], step.State) {
+	if n.started == wave || step.State.started {
 		n.Finish()
 	}
 	n.slide(step)
 	n.steps[n.started%wave], n.states[n.started%wave] = step, step.State
-	n.started++
+	n.started, step.State.started = n.started+1, true
 }
 
 // Finish ends the steps that were started.
@@ -107,8 +110,9 @@ func (n *Network) Finish() {
 		}
 	}
 	n.applyToAll(depth-1, states)
-	for i := range states {
+	for i, state := range states {
 		n.conclude(n.steps[i], &n.sums[i])
+		state.started = false
 	}
 	n.started = 0
 }
