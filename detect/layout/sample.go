@@ -2,6 +2,7 @@ package layout
 
 import (
 	"math/bits"
+	"slices"
 
 	"canids/can"
 	"canids/detect"
@@ -23,7 +24,7 @@ type Frame struct {
 
 // Load takes the frames of series that have this length, and reuses the sample's memory.
 func (s *Sample) Load(series *detect.Series, length int, period can.Micros) {
-	s.Length, s.Frames = length, s.Frames[:0]
+	s.Length, s.Frames = length, slices.Grow(s.Frames[:0], series.Len())
 	unbroken := false
 	for i, time := range series.Times {
 		payload := series.Payload(i)

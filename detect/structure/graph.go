@@ -53,7 +53,7 @@ func (g *graph) add(key can.Key, p *page) nodes {
 	for i, s := range p.Signals {
 		if from+len(p.Signals) <= maxNodes {
 			s.Family = uint8(i)
-			g.nodes = append(g.nodes, &node{address: address{key, p.Number, s.Bits}, signal: s, ticks: g.ticks})
+			g.nodes = append(g.nodes, &node{address: address{key, p.Number, s.Bits}, signal: s, ticks: g.ticks, track: make(relation.Track, 0, len(g.ticks))})
 		}
 	}
 	return g.nodes[from:]

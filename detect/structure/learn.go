@@ -22,7 +22,6 @@ type learner struct {
 	bigEndianBias float64
 	past          *echoes
 	graph         graph
-	diary         diary
 	feats         []*feats
 }
 
@@ -31,7 +30,7 @@ func learn(traffic *detect.Traffic, bus *detect.Bus) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := learner{past: new(echoes), graph: newGraph(traffic.Whole), diary: make(diary, 32*diaryTicks)}
+	l := learner{past: new(echoes), graph: newGraph(traffic.Whole)}
 	var sample layout.Sample
 	for i, series := range traffic.Series {
 		stream, m := bus.Streams[i], messages[series.Key]
@@ -51,7 +50,7 @@ func learn(traffic *detect.Traffic, bus *detect.Bus) (any, error) {
 		messages[series.Key] = m
 	}
 	l.graph.link()
-	setRecords(l.feats, l.diary)
+	setRecords(l.feats)
 	return messages, nil
 }
 

@@ -2,10 +2,12 @@ package structure
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 
 	"canids/can"
 	"canids/detect"
+	"canids/detect/relation"
 )
 
 // record is the greatest few of one measure, the greatest first, in eighths of a bit.
@@ -77,9 +79,25 @@ func (f *feats) add(next feat) {
 	}
 }
 
+// diaryFor has a page for each tick from the first feat to the last, up to about half an hour.
+func diaryFor(all []*feats) diary {
+	var times []can.Micros
+	for _, f := range all {
+		for _, feat := range f.best {
+			times = append(times, feat.at)
+		}
+	}
+	if len(times) == 0 {
+		return nil
+	}
+	ticks := min((slices.Max(times)-slices.Min(times))/relation.Tick+1, 32*diaryTicks-1)
+	return make(diary, 1<<bits.Len(uint(ticks)))
+}
+
 // setRecords enters each feat less what the rest of the bus excused. Otherwise one start of the
 // engine would leave every signal free to do anything at any time.
-func setRecords(all []*feats, d diary) {
+func setRecords(all []*feats) {
+	d := diaryFor(all)
 	for _, f := range all {
 		usual := max(f.least, int32(f.record[fourth]))
 		if len(f.best) > fourth {

@@ -13,16 +13,16 @@ import (
 )
 
 func (p *process) peakMegabytes() float64 {
-	return float64(statusField(p.t, fmt.Sprintf("/proc/%d/status", p.Process.Pid), "VmHWM")) / 1024
+	return float64(statusField(p.t, fmt.Sprintf("/proc/%d/status", p.Process.Pid), "VmHWM")) * 1024 / 1e6
 }
 
-// BenchmarkFootprint has the agent learn a simulated vehicle, and then guard it with what it learned.
+// BenchmarkFootprint has the agent learn a simulated vehicle with a busy bus, and then guard it with what it learned.
 func BenchmarkFootprint(b *testing.B) {
-	const drive = "sim --play vcan0 --vehicle 4 --exact "
+	const drive = "sim --play vcan0 --vehicle 9 --exact "
 	workDir(b)
 	require.NoError(b, os.WriteFile("canids.toml", []byte("state_dir = 'state'"), 0o644))
 	agent := command(b, "run --config canids.toml vcan0").start().await("learning")
-	b.Log(succeeds(b, drive+"--duration 95s --benign"))
+	b.Log(succeeds(b, drive+"--duration 125s --benign"))
 	agent.await("on probation")
 	b.ReportMetric(agent.peakMegabytes(), "peak-MB-learning")
 	agent.stop()
