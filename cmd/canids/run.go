@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/coreos/go-systemd/v22/daemon"
@@ -77,6 +78,8 @@ func (f *runFlags) check(settings config.Config) error {
 }
 
 func (f *runFlags) run(cmd *cobra.Command, names []string) (err error) {
+	// One core guards while another learns or writes. Each further one would only keep memory of its own.
+	runtime.GOMAXPROCS(min(2, runtime.GOMAXPROCS(0)))
 	ctx, cancel := untilInterrupted(cmd.Context())
 	defer cancel()
 	reloads := make(chan os.Signal, 1)

@@ -24,7 +24,7 @@ const (
 type job struct {
 	record  Record
 	profile *detect.Profile // nil if there is none
-	lines   pieces
+	events  pieces
 	missed  Ledger
 }
 
@@ -58,7 +58,7 @@ func openDisk(dir string, limit int64, before func()) *disk {
 			d.run(before)
 		}
 		for j := range d.jobs {
-			d.queued.Add(-j.lines.size())
+			d.queued.Add(-j.events.size())
 		}
 	}()
 	return d
@@ -95,7 +95,7 @@ func (d *disk) note(err error) {
 func (d *disk) isBusy() bool { return len(d.jobs) == cap(d.jobs) || d.queued.Load() > maxQueued }
 
 func (d *disk) submit(j job) {
-	d.queued.Add(j.lines.size())
+	d.queued.Add(j.events.size())
 	d.jobs <- j
 }
 
@@ -118,11 +118,11 @@ func (d *disk) run(before func()) {
 		failed, retry = nil, nil
 		for _, next := range due[max(len(due)-maxFailed, 0):] {
 			if err := d.write(next); err != nil {
-				next.lines, next.missed = nil, Ledger{}
+				next.events, next.missed = nil, Ledger{}
 				failure, failed, retry = err, append(failed, next), time.After(retryPause)
 			}
 		}
 		d.note(failure)
-		d.queued.Add(-j.lines.size())
+		d.queued.Add(-j.events.size())
 	}
 }

@@ -3,18 +3,15 @@ package store
 import (
 	"canids/can"
 	"canids/detect"
-	"canids/trace/candump"
 )
 
-// The ring holds about 45,000 classic frames: 5 s of a full 1 Mbit/s bus, and 18 s of a usual one.
+// The ring holds about 44,000 classic frames: 5 s of a full 1 Mbit/s bus, and 18 s of a usual one.
 const (
 	chunks    = 32
-	chunkSize = 64 << 10
-	// longestLine allows for a CAN FD frame on a channel with a long name.
-	longestLine = 512
+	chunkSize = 32 << 10
 )
 
-// ring is the latest traffic, as the lines of a candump log.
+// ring is the latest traffic. It is packed, because little of it is ever written out.
 type ring struct {
 	chunks [chunks]chunk
 	end    position
@@ -22,10 +19,10 @@ type ring struct {
 }
 
 type chunk struct {
-	lines []byte
-	start position
-	time  can.Micros // of the first line
-	lent  bool       // the disk may still be reading it
+	packed []byte
+	start  position
+	time   can.Micros // of the first event
+	lent   bool       // the disk may still be reading it
 }
 
 // position is a place in the stream.
@@ -35,19 +32,19 @@ type position struct {
 	frames [detect.MaxBuses]int64 // by channel, before this place
 }
 
-func (r *ring) add(event *can.Event, channel string) {
-	if r.end.offset > chunkSize-longestLine {
+func (r *ring) add(event *can.Event) {
+	if r.end.offset > chunkSize-longestPacked {
 		r.end.chunk, r.end.offset = r.end.chunk+1, 0
 	}
 	c := &r.chunks[r.end.chunk%chunks]
 	if r.end.offset == 0 {
-		if c.lines == nil || c.lent {
-			c.lines, c.lent = make([]byte, 0, chunkSize), false
+		if c.packed == nil || c.lent {
+			c.packed, c.lent = make([]byte, 0, chunkSize), false
 		}
-		c.lines, c.start, c.time = c.lines[:0], r.end, event.Time
+		c.packed, c.start, c.time = c.packed[:0], r.end, event.Time
 	}
-	c.lines = candump.Append(c.lines, event, channel)
-	r.end.offset, r.now = len(c.lines), event.Time
+	c.packed = pack(c.packed, event)
+	r.end.offset, r.now = len(c.packed), event.Time
 	if event.Kind == can.Received {
 		r.end.frames[event.Channel]++
 	}
@@ -64,21 +61,21 @@ func (r *ring) before(time can.Micros, most int64) position {
 
 func (r *ring) oldest() int64 { return max(r.end.chunk-chunks+1, 0) }
 
-// since returns the lines from next on, and how many frames lie between from and next.
+// since returns the events from next on, and how many frames lie between from and next.
 // It marks those as lost, so that a replay does not take the gap for an attack.
-func (r *ring) since(from, next position, names []string) (lines pieces, skipped int64) {
+func (r *ring) since(from, next position) (events pieces, skipped int64) {
 	if next.chunk < r.oldest() {
 		next = r.chunks[r.oldest()%chunks].start
 	}
 	for channel, frames := range next.frames {
 		if lost := frames - from.frames[channel]; lost > 0 {
-			loss := can.Event{Frame: can.Frame{Time: r.chunks[next.chunk%chunks].time}, Kind: can.Loss, Amount: lost}
-			lines, skipped = append(lines, candump.Append(nil, &loss, names[channel])), skipped+lost
+			loss := can.Event{Frame: can.Frame{Time: r.chunks[next.chunk%chunks].time, Channel: uint8(channel)}, Kind: can.Loss, Amount: lost}
+			events, skipped = append(events, pack(nil, &loss)), skipped+lost
 		}
 	}
 	for n, offset := next.chunk, next.offset; n <= r.end.chunk; n, offset = n+1, 0 {
 		c := &r.chunks[n%chunks]
-		lines, c.lent = append(lines, c.lines[offset:]), true
+		events, c.lent = append(events, c.packed[offset:]), true
 	}
-	return lines, skipped
+	return events, skipped
 }

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"bufio"
 	"cmp"
 	"errors"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -74,7 +76,7 @@ func (s *shelf) write(j job) error {
 	}
 	t := s.tenants[at]
 	t.severity, t.open = j.record.Incident.Severity, true
-	err := errors.Join(safefile.Folder(s.dir), safefile.Folder(t.folder), s.writeProfile(t, j.profile), s.writeEvidence(t, j.lines))
+	err := errors.Join(safefile.Folder(s.dir), safefile.Folder(t.folder), s.writeProfile(t, j.profile), s.writeEvidence(t, j.events.lines(j.record.Interfaces)))
 	if t.open = !j.record.Closed; !t.open {
 		if moved := os.Rename(filepath.Join(t.folder, growingFile), filepath.Join(t.folder, EvidenceFile)); !errors.Is(moved, fs.ErrNotExist) {
 			err = errors.Join(err, moved)
@@ -114,35 +116,48 @@ func (s *shelf) writeProfile(t *tenant, profile *detect.Profile) error {
 }
 
 // writeEvidence adds the lines that there is room for. After a cut it adds none, as a gap would look like an attack.
-func (s *shelf) writeEvidence(t *tenant, lines pieces) (err error) {
-	var kept pieces
-	if !t.cut {
-		wanted := min(lines.size(), s.limit/perIncident-t.evidence)
-		err = s.evict(t.severity, func() bool { return s.used(true)+wanted > s.limit })
-		kept = lines.fitting(min(wanted, s.limit-s.used(true)))
+func (s *shelf) writeEvidence(t *tenant, lines iter.Seq[[]byte]) (err error) {
+	var all, kept extent
+	for line := range lines {
+		all.add(line)
 	}
-	if kept.size() > 0 {
-		if unwritten := appendAt(filepath.Join(t.folder, growingFile), kept, t.evidence); unwritten != nil {
-			kept, err = nil, unwritten
+	if !t.cut && all.lines > 0 {
+		wanted := min(all.bytes, s.limit/perIncident-t.evidence)
+		err = s.evict(t.severity, func() bool { return s.used(true)+wanted > s.limit })
+		if room := min(wanted, s.limit-s.used(true)); room > 0 {
+			var unwritten error
+			if kept, unwritten = appendAt(filepath.Join(t.folder, growingFile), t.evidence, lines, room); unwritten != nil {
+				kept, err = extent{}, unwritten
+			}
 		}
 	}
-	t.evidence, t.cut = t.evidence+kept.size(), t.cut || kept.size() < lines.size()
-	t.omitted += lines.count() - kept.count()
+	t.evidence, t.cut = t.evidence+kept.bytes, t.cut || kept != all
+	t.omitted += all.lines - kept.lines
 	return err
 }
 
-// appendAt adds all of the lines or none.
-func appendAt(path string, lines pieces, end int64) error {
+type extent struct{ lines, bytes int64 }
+
+func (e *extent) add(line []byte) { e.lines, e.bytes = e.lines+1, e.bytes+int64(len(line)) }
+
+// appendAt adds the first lines, as many as there is room for, or else none.
+func appendAt(path string, end int64, lines iter.Seq[[]byte], room int64) (added extent, err error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, fileMode)
 	if err != nil {
-		return err
+		return added, err
 	}
-	for _, piece := range lines {
-		if _, err = file.Write(piece); err != nil {
-			return errors.Join(err, file.Close(), os.Truncate(path, end))
+	out := bufio.NewWriterSize(file, chunkSize)
+	for line := range lines {
+		if added.bytes+int64(len(line)) > room {
+			break
 		}
+		_, _ = out.Write(line) // Flush has any error.
+		added.add(line)
 	}
-	return errors.Join(file.Sync(), file.Close())
+	if err := out.Flush(); err != nil {
+		return added, errors.Join(err, file.Close(), os.Truncate(path, end))
+	}
+	return added, errors.Join(file.Sync(), file.Close())
 }
 
 func (s *shelf) used(withOpen bool) (size int64) {

@@ -57,9 +57,9 @@ type Writer struct {
 type capture struct {
 	record  Record
 	profile *detect.Profile
-	// Lines have been written up to written, and go on from next, which is later after a gap.
+	// Events have been written up to written, and go on from next, which is later after a gap.
 	written, next position
-	size          int64
+	size          int64      // of its evidence, roughly
 	until         can.Micros // traffic is wanted until then
 	recording     bool
 	saveAt        can.Micros
@@ -99,7 +99,7 @@ func (w *Writer) record(record *trace.Record) {
 		w.names = w.options.Interfaces()
 	}
 	chunk := w.ring.end.chunk
-	w.ring.add(&record.Event, w.names[record.Channel])
+	w.ring.add(&record.Event)
 	// However fast frames come, the ring is emptied before it goes round.
 	if w.ring.end.chunk != chunk && chunk%(chunks/4) == 0 {
 		w.flush(record.Time, true)
@@ -137,7 +137,7 @@ func (w *Writer) leadIn(start can.Micros, step *incident.Step) position {
 	if step.Guessed {
 		lead = margin
 	}
-	return w.ring.before(start-lead, w.limit/perIncident/4/chunkSize)
+	return w.ring.before(start-lead, w.limit/perIncident/4/(unpacking*chunkSize))
 }
 
 // isHalfFull says that the rest of an incident's room is kept for the traffic around its later alerts.
@@ -191,11 +191,11 @@ func (w *Writer) flush(now can.Micros, hurry bool) {
 }
 
 func (w *Writer) send(c *capture, now can.Micros) {
-	var lines pieces
+	var events pieces
 	if c.recording {
 		var skipped int64
-		lines, skipped = w.ring.since(c.written, c.next, w.names)
-		c.written, c.next, c.size, c.record.Omitted = w.ring.end, w.ring.end, c.size+lines.size(), c.record.Omitted+skipped
+		events, skipped = w.ring.since(c.written, c.next)
+		c.written, c.next, c.size, c.record.Omitted = w.ring.end, w.ring.end, c.size+unpacking*events.size(), c.record.Omitted+skipped
 	}
 	if c.recording, c.saveAt = c.recording && now < c.until, math.MaxInt64; c.recording {
 		c.saveAt = now + saveEvery
@@ -207,6 +207,6 @@ func (w *Writer) send(c *capture, now can.Micros) {
 		}
 	}
 	c.record.Time, c.record.Interfaces = w.options.Wall(c.record.Incident.Start), w.names
-	w.submit(job{c.record, c.profile, lines, w.missed})
+	w.submit(job{c.record, c.profile, events, w.missed})
 	w.missed = Ledger{}
 }

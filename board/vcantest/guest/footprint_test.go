@@ -20,6 +20,7 @@ func (p *process) peakMegabytes() float64 {
 func BenchmarkFootprint(b *testing.B) {
 	const drive = "sim --play vcan0 --vehicle 9 --exact "
 	workDir(b)
+	b.Setenv("GOMAXPROCS", "4") // as on a Pi
 	require.NoError(b, os.WriteFile("canids.toml", []byte("state_dir = 'state'"), 0o644))
 	agent := command(b, "run --config canids.toml vcan0").start().await("learning")
 	b.Log(succeeds(b, drive+"--duration 125s --benign"))
