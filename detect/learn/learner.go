@@ -85,22 +85,15 @@ func (l *Learner) Retract(channel uint8, stretch can.Micros) {
 	}
 }
 
-func (l *Learner) samples() []*sample {
-	return slices.DeleteFunc(slices.Concat(l.channels[:], l.buses), func(s *sample) bool { return s == nil })
-}
-
-// Size is the bytes of traffic that it holds.
-func (l *Learner) Size() (total int) {
-	for _, s := range l.samples() {
-		total += s.size
-	}
-	return total
-}
-
 // fit keeps all samples together within the memory.
 func (l *Learner) fit() {
-	if total := l.Size(); total > l.options.Memory {
-		largest := slices.MaxFunc(l.samples(), func(a, b *sample) int { return a.size - b.size })
+	samples := slices.DeleteFunc(slices.Concat(l.channels[:], l.buses), func(s *sample) bool { return s == nil })
+	total := 0
+	for _, s := range samples {
+		total += s.size
+	}
+	if total > l.options.Memory {
+		largest := slices.MaxFunc(samples, func(a, b *sample) int { return a.size - b.size })
 		largest.shrink(max(largest.size-(total-l.options.Memory), largest.size/2))
 	}
 }

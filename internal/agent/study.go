@@ -17,9 +17,7 @@ const (
 	laterLesson = 60 * can.Second
 	// shortestLesson is what is still worth keeping when the bus falls silent or the agent stops.
 	shortestLesson = 10 * can.Second
-	// fullLesson is the bytes of traffic at which a later lesson ends early, which bounds the agent's memory.
-	// It holds a minute of 1,900 classic frames a second. A lesson that must go on is thinned at lessonMemory.
-	fullLesson, lessonMemory = 2_000_000, 2_200_000
+	lessonMemory   = 3 << 20
 	// lessonGarbage is by how many percent the heap may outgrow its use while a lesson is worked in, which is its peak.
 	lessonGarbage = 10
 )
@@ -90,7 +88,7 @@ func (a *Agent) study() {
 		asleep = asleep && a.now-c.lastFrame >= silentAfter
 	}
 	switch heard := s.learner.Heard(); {
-	case heard >= laterLesson, heard >= firstLesson && (s.tripHeard == 0 || s.learner.Size() >= fullLesson), heard >= shortestLesson && asleep:
+	case heard >= laterLesson, heard >= firstLesson && s.tripHeard == 0, heard >= shortestLesson && asleep:
 		done := s.endLesson(asleep)
 		go func() {
 			<-done
