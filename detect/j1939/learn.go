@@ -61,7 +61,7 @@ func learn(traffic *detect.Traffic, bus *detect.Bus) (any, error) {
 		if h.pgn != pgnClaim || h.source == nullAddress {
 			continue
 		}
-		for i, time := range claims.Times {
+		for i, time := range claims.Times() {
 			known, payload := names[claims.Key], claims.Payload(i)
 			if len(payload) == 8 && len(known) < maxNames && !slices.Contains(known, nameIn(payload)) && !wasBusy(traffic, h.source, time) {
 				names[claims.Key] = append(known, nameIn(payload))
@@ -75,7 +75,7 @@ func learn(traffic *detect.Traffic, bus *detect.Bus) (any, error) {
 func wasBusy(traffic *detect.Traffic, source uint8, time can.Micros) bool {
 	return slices.ContainsFunc(traffic.Series, func(series *detect.Series) bool {
 		h := headerOf(series.Key.ID())
-		at, _ := slices.BinarySearch(series.Times, time-settled-timeout)
-		return series.Key.Extended() && h.source == source && h.pgn != pgnClaim && at < series.Len() && series.Times[at] <= time-timeout
+		at := series.Before(time - settled - timeout)
+		return series.Key.Extended() && h.source == source && h.pgn != pgnClaim && at < series.Len() && series.Time(at) <= time-timeout
 	})
 }

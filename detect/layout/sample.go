@@ -26,13 +26,13 @@ type Frame struct {
 func (s *Sample) Load(series *detect.Series, length int, period can.Micros) {
 	s.Length, s.Frames = length, slices.Grow(s.Frames[:0], series.Len())
 	unbroken := false
-	for i, time := range series.Times {
+	for i, time := range series.Times() {
 		payload := series.Payload(i)
 		if len(payload) != length {
 			unbroken = false
 			continue
 		}
-		frame := Frame{Time: time, Follows: unbroken && !series.Breaks[i] && !Missed(time-series.Times[i-1], period)}
+		frame := Frame{Time: time, Follows: unbroken && !series.Breaks(i) && !Missed(time-series.Time(i-1), period)}
 		copy(frame.Data[:], payload)
 		s.Frames, unbroken = append(s.Frames, frame), true
 	}

@@ -88,8 +88,8 @@ func markFloods(suspects []*suspect, disturbed marks, duration can.Micros) {
 		}
 		flooded, hurried := make(marks, len(disturbed)), 0
 		for i := floodFrames / 4; i < sus.Len(); i++ {
-			if sus.Times[i]-sus.Times[i-floodFrames/4] <= floodFrames/4*floodPeriod {
-				flooded.mark(detect.Span{From: sus.Times[i-floodFrames/4], To: sus.Times[i]})
+			if sus.Time(i)-sus.Time(i-floodFrames/4) <= floodFrames/4*floodPeriod {
+				flooded.mark(detect.Span{From: sus.Time(i - floodFrames/4), To: sus.Time(i)})
 				hurried++
 			}
 		}
@@ -126,7 +126,7 @@ func markFuzzing(suspects []*suspect, disturbed marks) (crowd []*suspect) {
 	strangers := make([]int, len(disturbed))
 	for _, sus := range crowd {
 		last := -1
-		for _, time := range sus.Times {
+		for _, time := range sus.Times() {
 			if bin := binOf(time); bin != last {
 				if strangers[bin]++; strangers[bin] >= strangersInBin {
 					disturbed.mark(detect.Span{From: time - binWidth, To: time + binWidth})
@@ -172,11 +172,11 @@ func markLatecomers(suspects []*suspect, s *sample) {
 	for _, sus := range busy {
 		together := 0
 		for _, other := range busy {
-			if (other.Times[0] - sus.Times[0]).Abs() <= 2*can.Second {
+			if (other.Time(0) - sus.Time(0)).Abs() <= 2*can.Second {
 				together++
 			}
 		}
-		late := sus.Times[0]-s.awake[0].From > 2*can.Second
+		late := sus.Time(0)-s.awake[0].From > 2*can.Second
 		sus.foreign = sus.foreign || late && together < company && !sus.known
 	}
 }
@@ -208,7 +208,7 @@ func withCrowdedSurges(suspects []*suspect, disturbed marks) marks {
 		}
 		for _, surge := range sus.surges {
 			// A stream that sends in bursts by nature surges from its first frame to its last.
-			passing := surge.To-surge.From < (sus.Times[sus.Len()-1]-sus.Times[0])*9/10
+			passing := surge.To-surge.From < (sus.Time(sus.Len()-1)-sus.Time(0))*9/10
 			for bin := binOf(surge.From); passing && surge.extra >= 3 && bin <= min(binOf(surge.To), len(surging)-1); bin++ {
 				surging[bin]++
 			}

@@ -12,7 +12,7 @@ import (
 )
 
 // DefaultMemory holds about 600,000 classic frames. Longer traffic is sampled evenly.
-const DefaultMemory = 10 << 20
+const DefaultMemory = 7_600_000
 
 // longestPause is what a silence is shortened to on the learner's time line.
 const longestPause = 2 * detect.Sleep
@@ -25,11 +25,14 @@ type Options struct {
 	Base *detect.Profile
 	// Memory bounds the bytes of traffic that are held. 0 means DefaultMemory.
 	Memory int
+	// Expected is how long the traffic will last, if that is known. Base's streams then get their room at once, and waste none.
+	Expected can.Micros
 }
 
 // Learner gathers traffic. It is not safe for concurrent use.
 type Learner struct {
 	options  Options
+	room     room
 	channels [detect.MaxBuses]*sample // of the current trace
 	buses    []*sample                // of the finished traces
 
@@ -43,7 +46,7 @@ func New(options Options) *Learner {
 	if options.Memory == 0 {
 		options.Memory = DefaultMemory
 	}
-	return &Learner{options: options}
+	return &Learner{options: options, room: roomFor(options)}
 }
 
 // SpareMemory makes the process collect garbage sooner, which bounds the peaks of learning. That is
@@ -63,7 +66,7 @@ func (l *Learner) Add(event *can.Event) {
 		return
 	}
 	if s == nil {
-		s = newSample(event.Channel)
+		s = newSample(event.Channel, l.room.newSeries)
 		l.channels[event.Channel] = s
 	}
 	if l.started {

@@ -15,8 +15,8 @@ const minPeriod = 900
 func intervalsOf(series *detect.Series) []can.Micros {
 	intervals := make([]can.Micros, 0, series.Len())
 	for i := 1; i < series.Len(); i++ {
-		if !series.Breaks[i] {
-			intervals = append(intervals, series.Times[i]-series.Times[i-1])
+		if !series.Breaks(i) {
+			intervals = append(intervals, series.Time(i)-series.Time(i-1))
 		}
 	}
 	return intervals
@@ -102,9 +102,9 @@ func beat(series *detect.Series, period can.Micros, yield func(from, to int, onB
 	var strength, windows float64
 	for from, to := 0, 0; from < series.Len(); from = to {
 		var sum complex128
-		start := series.Times[from]
-		for ; to < series.Len() && series.Times[to]-start < beatsPerWindow*period; to++ {
-			sum += cmplx.Rect(1, 2*math.Pi*float64(series.Times[to]-start)/float64(period))
+		start := series.Time(from)
+		for ; to < series.Len() && series.Time(to)-start < beatsPerWindow*period; to++ {
+			sum += cmplx.Rect(1, 2*math.Pi*float64(series.Time(to)-start)/float64(period))
 		}
 		strength, windows = strength+cmplx.Abs(sum)/beatsPerWindow, windows+1
 		yield(from, to, start+can.Micros(cmplx.Phase(sum)/(2*math.Pi)*float64(period)))
@@ -137,18 +137,18 @@ func onTheBeat(series *detect.Series, period can.Micros) *detect.Series {
 	punctual, offBeat, strays := make([]bool, series.Len()), map[string]int{}, 0
 	beat(series, period, func(from, to int, onBeat can.Micros) {
 		for i := from; i < to; i++ {
-			offset := (series.Times[i]-onBeat+period+period/2)%period - period/2
+			offset := (series.Time(i)-onBeat+period+period/2)%period - period/2
 			if punctual[i] = max(offset, -offset) <= period/8; !punctual[i] {
 				offBeat[string(series.Payload(i))]++
 				strays++
 			}
 		}
 	})
-	taken := series.Times[0] - period
+	taken := series.Time(0) - period
 	return series.Filter(false, func(i int) bool {
-		keep := punctual[i] && series.Times[i]-taken > period/2 && 2*offBeat[string(series.Payload(i))] <= strays
+		keep := punctual[i] && series.Time(i)-taken > period/2 && 2*offBeat[string(series.Payload(i))] <= strays
 		if keep {
-			taken = series.Times[i]
+			taken = series.Time(i)
 		}
 		return keep
 	})

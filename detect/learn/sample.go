@@ -31,7 +31,7 @@ func (t *track) keeps(time can.Micros) bool { return time/block%t.stride == 0 }
 func (t *track) thin(stride can.Micros) {
 	if stride > t.stride {
 		t.stride, t.skipped = stride, true
-		t.Series = t.Filter(true, func(i int) bool { return t.keeps(t.Times[i]) })
+		t.Series = t.Filter(true, func(i int) bool { return t.keeps(t.Time(i)) })
 	}
 }
 
@@ -42,10 +42,10 @@ func (t *track) absorb(other *track) {
 	merged := &detect.Series{Key: t.Key}
 	for i, j := 0, 0; i < t.Len() || j < other.Len(); {
 		from, at := t, &i
-		if i == t.Len() || j < other.Len() && other.Times[j] < t.Times[i] {
+		if i == t.Len() || j < other.Len() && other.Time(j) < t.Time(i) {
 			from, at = other, &j
 		}
-		merged.Append(from.Times[*at], from.Payload(*at), from.Breaks[*at])
+		merged.Append(from.Time(*at), from.Payload(*at), from.Breaks(*at))
 		*at++
 	}
 	t.Series, t.frames, t.remote = merged, t.frames+other.frames, t.remote || other.remote
@@ -56,19 +56,20 @@ func (t *track) absorb(other *track) {
 
 // sample is what has been heard of one bus.
 type sample struct {
-	channel  uint8 // in the first trace that had it
-	tracks   map[can.Key]*track
-	awake    []detect.Span
-	duration can.Micros
-	size     int // of the kept frames, in bytes
+	channel   uint8 // in the first trace that had it
+	tracks    map[can.Key]*track
+	newSeries func(can.Key) *detect.Series
+	awake     []detect.Span
+	duration  can.Micros
+	size      int // of the kept frames, in bytes
 
 	last, resumed can.Micros
 	interrupted   bool
 	gap           can.Micros // the running mean, between frames
 }
 
-func newSample(channel uint8) *sample {
-	return &sample{channel: channel, tracks: map[can.Key]*track{}, interrupted: true, gap: detect.Lull}
+func newSample(channel uint8, newSeries func(can.Key) *detect.Series) *sample {
+	return &sample{channel: channel, newSeries: newSeries, tracks: map[can.Key]*track{}, interrupted: true, gap: detect.Lull}
 }
 
 func (s *sample) add(frame *can.Frame, time can.Micros) {
@@ -100,7 +101,7 @@ func (s *sample) add(frame *can.Frame, time can.Micros) {
 		return
 	}
 	s.size -= t.Size()
-	t.Append(time, frame.Payload(), t.skipped || t.Len() > 0 && t.Times[t.Len()-1] < s.resumed)
+	t.Append(time, frame.Payload(), t.skipped || t.Len() > 0 && t.Time(t.Len()-1) < s.resumed)
 	s.size += t.Size()
 	t.skipped = false
 }
@@ -119,7 +120,7 @@ func (s *sample) track(key can.Key) *track {
 		maps.DeleteFunc(s.tracks, func(_ can.Key, t *track) bool { return t.frames <= counts[len(counts)/4] })
 		s.measure()
 	}
-	s.tracks[key] = &track{Series: &detect.Series{Key: key}, stride: 1}
+	s.tracks[key] = &track{Series: s.newSeries(key), stride: 1}
 	return s.tracks[key]
 }
 
@@ -142,7 +143,7 @@ func (s *sample) sortedTracks() []*track {
 func (s *sample) shrink(limit int) {
 	for s.size > limit {
 		largest := slices.MaxFunc(s.sortedTracks(), func(a, b *track) int { return a.Size() - b.Size() })
-		if largest.Times[largest.Len()-1]-largest.Times[0] < block {
+		if largest.Time(largest.Len()-1)-largest.Time(0) < block {
 			// It all lies in one block, as when times stand still.
 			largest.Series = largest.Filter(true, func(i int) bool { return i < largest.Len()/2 })
 		} else {
@@ -155,7 +156,7 @@ func (s *sample) shrink(limit int) {
 // cut forgets what came from a time on.
 func (s *sample) cut(from can.Micros) {
 	for key, t := range s.tracks {
-		kept, _ := slices.BinarySearch(t.Times, from)
+		kept := t.Before(from)
 		if kept == t.Len() {
 			continue
 		}

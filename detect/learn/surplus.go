@@ -21,21 +21,21 @@ func surgesOf(series *detect.Series, period can.Micros) []surge {
 	// Over this many frames, those that only catch up after a delay are no surplus.
 	const lookBack = 8
 	var surges []surge
-	times := series.Times
-	for i := 2; i < len(times); i++ {
+	time := series.Time
+	for i := 2; i < series.Len(); i++ {
 		far := max(i-lookBack, 0)
-		if times[i]-times[i-2] >= period*14/10 || times[i]-times[far] >= can.Micros(i-far)*period-period/2 {
+		if time(i)-time(i-2) >= period*14/10 || time(i)-time(far) >= can.Micros(i-far)*period-period/2 {
 			continue
 		}
-		if i+1 < len(times) && times[i+1]-times[i] > period*3/2 && times[i+1]-times[far] >= can.Micros(i+1-far)*period-period/2 {
+		if i+1 < series.Len() && time(i+1)-time(i) > period*3/2 && time(i+1)-time(far) >= can.Micros(i+1-far)*period-period/2 {
 			continue // It was only early.
 		}
-		if n := len(surges); n == 0 || times[i]-surges[n-1].To > max(2*period, can.Second/4) {
-			surges = append(surges, surge{Span: detect.Span{From: times[i-2]}})
+		if n := len(surges); n == 0 || time(i)-surges[n-1].To > max(2*period, can.Second/4) {
+			surges = append(surges, surge{Span: detect.Span{From: time(i - 2)}})
 		}
 		latest := &surges[len(surges)-1]
-		latest.To, latest.extra = times[i]+period/2, latest.extra+1
-		before, _ := slices.BinarySearch(times, times[i]-period-period/16)
+		latest.To, latest.extra = time(i)+period/2, latest.extra+1
+		before := series.Before(time(i) - period - period/16)
 		if before < i-1 && differing(series, i, before) < differing(series, i, i-1) {
 			latest.contradictions++
 		}
@@ -67,11 +67,11 @@ func (s surge) isAttack(period can.Micros, distrust bool) bool {
 // If they agree, the ID has several honest senders, or one that repeats itself.
 func isContested(series, leaders *detect.Series) bool {
 	others, dissenting, leader := 0, 0, 0
-	for i, time := range series.Times {
-		for leader+1 < leaders.Len() && leaders.Times[leader+1] <= time {
+	for i, time := range series.Times() {
+		for leader+1 < leaders.Len() && leaders.Time(leader+1) <= time {
 			leader++
 		}
-		if time != leaders.Times[leader] {
+		if time != leaders.Time(leader) {
 			if others++; !bytes.Equal(series.Payload(i), leaders.Payload(leader)) {
 				dissenting++
 			}
@@ -85,9 +85,9 @@ func isContested(series, leaders *detect.Series) bool {
 func isBurstPattern(series, leaders *detect.Series, period can.Micros) bool {
 	sizes, copies, changes := map[int]int{}, 0, 0
 	for n := 1; n+1 < leaders.Len(); n++ {
-		first, _ := slices.BinarySearch(series.Times, leaders.Times[n])
-		next, _ := slices.BinarySearch(series.Times, leaders.Times[n+1]-period/8)
-		if next-first < 2 || series.Times[next-1]-series.Times[first] > period/2 {
+		first := series.Before(leaders.Time(n))
+		next := series.Before(leaders.Time(n+1) - period/8)
+		if next-first < 2 || series.Time(next-1)-series.Time(first) > period/2 {
 			continue
 		}
 		sizes[next-first]++
@@ -114,7 +114,7 @@ func withoutScrambles(series *detect.Series, duration can.Micros) *detect.Series
 	meanGap := duration / can.Micros(max(series.Len(), 1))
 	var runs []surge
 	var frame, before can.Frame
-	for i, time := range series.Times {
+	for i, time := range series.Times() {
 		series.Load(i, &frame)
 		if i > 0 && haste*(time-before.Time) < meanGap && detect.IsScrambled(&frame, &before) {
 			if n := len(runs); n == 0 || before.Time-runs[n-1].To > meanGap {
@@ -134,9 +134,9 @@ func without(series *detect.Series, surges []surge) *detect.Series {
 		return series
 	}
 	return series.Filter(true, func(i int) bool {
-		for len(surges) > 0 && surges[0].To < series.Times[i] {
+		for len(surges) > 0 && surges[0].To < series.Time(i) {
 			surges = surges[1:]
 		}
-		return len(surges) == 0 || series.Times[i] < surges[0].From
+		return len(surges) == 0 || series.Time(i) < surges[0].From
 	})
 }

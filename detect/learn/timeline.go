@@ -26,10 +26,10 @@ func (m marks) mark(span detect.Span) {
 
 // outside returns the frames in unmarked bins.
 func (m marks) outside(series *detect.Series) *detect.Series {
-	if !slices.ContainsFunc(series.Times, func(time can.Micros) bool { return m[binOf(time)] }) {
+	if !slices.Contains(m, true) {
 		return series
 	}
-	return series.Filter(true, func(i int) bool { return !m[binOf(series.Times[i])] })
+	return series.Filter(true, func(i int) bool { return !m[binOf(series.Time(i))] })
 }
 
 // timeline is the time in which a bus was awake and all of its streams were kept.

@@ -69,5 +69,5 @@ func (s *suspect) withoutSurges(calm *detect.Series, distrust bool) *detect.Seri
 func hasRespite(all, kept *detect.Series, period can.Micros) bool {
 	const plenty, fewest = 40, 3
 	intervals := len(intervalsOf(kept))
-	return intervals >= plenty || intervals >= fewest && 4*can.Micros(intervals)*period >= all.Times[all.Len()-1]-all.Times[0]
+	return intervals >= plenty || intervals >= fewest && 4*can.Micros(intervals)*period >= all.Time(all.Len()-1)-all.Time(0)
 }

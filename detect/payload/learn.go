@@ -88,7 +88,7 @@ func (h *habit) count(series *detect.Series) {
 	var previous []byte
 	for i := range series.Len() {
 		payload := series.Payload(i)
-		if series.Breaks[i] {
+		if series.Breaks(i) {
 			previous = nil
 		}
 		for len(h.Values) < 2*len(payload) {
@@ -113,7 +113,7 @@ func (h *habit) calibrate(series *detect.Series) {
 	var costs []int32
 	var frame, before can.Frame
 	for i := 1; i < series.Len(); i += 1 + series.Len()/enough&^1 {
-		if !series.Breaks[i] {
+		if !series.Breaks(i) {
 			series.Load(i, &frame)
 			series.Load(i-1, &before)
 			costs = append(costs, table.steps.ofSteps(&frame.Data, &before.Data, min(frame.Len, before.Len)))

@@ -146,9 +146,7 @@ func cut(spans []detect.Span, hole detect.Span) (rest []detect.Span) {
 }
 
 func indexes(series *detect.Series, span detect.Span) (from, to int) {
-	from, _ = slices.BinarySearch(series.Times, span.From)
-	to, _ = slices.BinarySearch(series.Times, span.To)
-	return from, to
+	return series.Before(span.From), series.Before(span.To)
 }
 
 // measureGaps also returns the last pause.
@@ -163,9 +161,9 @@ func measureGaps(series *detect.Series, period can.Micros, running []detect.Span
 	for _, span := range running {
 		from, to := indexes(series, span)
 		last := span.From
-		for _, time := range series.Times[from:to] {
-			gap(last, time, last != span.From)
-			last = time
+		for i := from; i < to; i++ {
+			gap(last, series.Time(i), last != span.From)
+			last = series.Time(i)
 		}
 		gap(last, span.To, false)
 		h.Watched += span.To - span.From

@@ -72,13 +72,13 @@ func measureIntervals(series *detect.Series) habit {
 	h := habit{Shortest: detect.MaxPeriod, Gaps: gapCounts{}}
 	var sum, squares float64
 	oldest := 0
-	for i, time := range series.Times {
-		for time-series.Times[oldest] >= can.Second {
+	for i, time := range series.Times() {
+		for time-series.Time(oldest) >= can.Second {
 			oldest++
 		}
 		h.Burst = max(h.Burst, int64(i-oldest+1))
-		if !series.Breaks[i] {
-			gap := time - series.Times[i-1]
+		if !series.Breaks(i) {
+			gap := time - series.Time(i-1)
 			h.Count, h.Shortest = h.Count+1, min(h.Shortest, gap)
 			h.Gaps[gapClass(detect.Log2(int64(gap)))]++
 			sum, squares = sum+float64(gap), squares+float64(float64(gap)*float64(gap))
@@ -127,12 +127,12 @@ func measureSkew(series *detect.Series, period can.Micros) int64 {
 	var skews []int64
 	for from := 0; from < series.Len(); {
 		to := from + 1
-		for to < series.Len() && !series.Breaks[to] {
+		for to < series.Len() && !series.Breaks(to) {
 			to++
 		}
 		apart := min((to-from)/2, 400)
 		for i := from; apart >= 4 && i+apart < to; i += 1 + (to-from)/256 {
-			elapsed := series.Times[i+apart] - series.Times[i]
+			elapsed := series.Time(i+apart) - series.Time(i)
 			if slots := (elapsed + period/2) / period; slots > 0 {
 				skews = append(skews, int64((elapsed-slots*period)*nanos/slots))
 			}
@@ -150,12 +150,12 @@ func track(series *detect.Series, t tracker) (offsets []can.Micros, rejected int
 	var frame, next can.Frame
 	sighting, rivals := detect.Sighting{Frame: &frame}, []*can.Frame{&next}
 	offsets = make([]can.Micros, 0, series.Len())
-	for i, time := range series.Times {
+	for i, time := range series.Times() {
 		frame.Time, sighting.Rivals = time, nil
-		if i+1 < series.Len() && series.Times[i+1]-time <= detect.Wait {
-			next.Time, sighting.Rivals = series.Times[i+1], rivals
+		if i+1 < series.Len() && series.Time(i+1)-time <= detect.Wait {
+			next.Time, sighting.Rivals = series.Time(i+1), rivals
 		}
-		t.locked = t.locked && !series.Breaks[i]
+		t.locked = t.locked && !series.Breaks(i)
 		var p placement
 		switch t.place(&sighting, &p); {
 		case !p.genuine:

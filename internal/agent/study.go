@@ -17,7 +17,8 @@ const (
 	laterLesson = 60 * can.Second
 	// shortestLesson is what is still worth keeping when the bus falls silent or the agent stops.
 	shortestLesson = 10 * can.Second
-	lessonMemory   = 3 << 20
+	// lessonMemory holds a minute of 2,900 classic frames a second.
+	lessonMemory = 2_270_000
 	// lessonGarbage is by how many percent the heap may outgrow its use while a lesson is worked in, which is its peak.
 	lessonGarbage = 10
 )
@@ -43,7 +44,7 @@ type lesson struct {
 }
 
 func newLearner(base *detect.Profile) *learn.Learner {
-	return learn.New(learn.Options{Base: base, Memory: lessonMemory})
+	return learn.New(learn.Options{Base: base, Memory: lessonMemory, Expected: laterLesson + 2*can.Second})
 }
 
 func newStudent(base *detect.Profile) *student {
