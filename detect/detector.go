@@ -46,6 +46,7 @@ func (s Setup) Streams() int { return len(s.Bus.Streams) + UnknownStreams }
 // verdicts are the same on every architecture, and does not allocate except to report.
 type Watcher interface {
 	// Observe writes one value from 0 to MaxEvidence for each of the detector's Inputs; they start at 0.
+	// The rest of evidence belongs to other detectors.
 	Observe(sighting *Sighting, evidence []uint8) Suspicion
 }
 

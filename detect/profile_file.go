@@ -30,6 +30,11 @@ type profileHeader struct {
 	Version int    `json:"version"`
 }
 
+type profileFile struct {
+	profileHeader
+	*Profile
+}
+
 // ReadProfile decodes and checks a profile. Each detector checks its own section when it opens.
 func ReadProfile(r io.Reader) (*Profile, error) {
 	text, err := io.ReadAll(io.LimitReader(r, maxProfileSize+1))
@@ -40,8 +45,12 @@ func ReadProfile(r io.Reader) (*Profile, error) {
 		return nil, fmt.Errorf("larger than a profile can be (%d MB)", maxProfileSize>>20)
 	}
 	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
-	var header profileHeader
-	err = json.Unmarshal(text, &header)
+	whole := profileFile{Profile: new(Profile)}
+	unfit := json.Unmarshal(text, &whole)
+	header := whole.profileHeader
+	if unfit != nil { // A newer version's body may not fit.
+		err = json.Unmarshal(text, &header)
+	}
 	switch {
 	case !bytes.Contains(text, []byte(profileFormat)):
 		return nil, errors.New("not a profile: make one with 'canids learn'")
@@ -52,14 +61,13 @@ func ReadProfile(r io.Reader) (*Profile, error) {
 	case header.Version > profileVersion:
 		return nil, fmt.Errorf("the profile has format version %d, and this canids reads up to %d: upgrade canids", header.Version, profileVersion)
 	}
-	profile := new(Profile)
-	if err = json.Unmarshal(text, profile); err == nil {
-		err = profile.check()
+	if err = unfit; err == nil {
+		err = whole.check()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the profile is damaged: %w", err)
 	}
-	return profile, nil
+	return whole.Profile, nil
 }
 
 func (p *Profile) check() error {
@@ -86,10 +94,7 @@ func (p *Profile) check() error {
 
 // Encode gives the profile as JSON with one line for each ID of each section, so that it diffs well.
 func (p *Profile) Encode() ([]byte, error) {
-	compact, err := json.Marshal(struct {
-		profileHeader
-		*Profile
-	}{profileHeader{profileFormat, profileVersion}, p})
+	compact, err := json.Marshal(profileFile{profileHeader{profileFormat, profileVersion}, p})
 	if err != nil {
 		return nil, err
 	}

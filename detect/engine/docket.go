@@ -91,7 +91,7 @@ func spare[T any](items *[]T) *T {
 	return &(*items)[:count+1][count]
 }
 
-// Consult asks the advisers and the model about all the exhibits, because the model is quicker with many.
+// Consult asks the advisers and then the model about all the exhibits, because the model is quicker with many.
 func (d *Docket) Consult() {
 	c := d.court
 	c.docket, c.accepted = d, c.accepted[:0]

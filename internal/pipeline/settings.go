@@ -31,6 +31,9 @@ func (s Settings) Load() (replay Replay, err error) {
 	if s.Workshop {
 		replay.Options.WorkshopUntil = new(can.Micros(math.MaxInt64))
 	}
+	if s.Profile != "" && s.Model == "" {
+		go model.Embedded() // to decode it while the profile is read
+	}
 	if replay.Profile, err = readProfile(s.Profile); err != nil {
 		return replay, err
 	}
