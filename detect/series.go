@@ -52,7 +52,10 @@ func (s *Series) timeAmongEras(i int) can.Micros {
 // Times yields each frame's index and time.
 func (s *Series) Times() iter.Seq2[int, can.Micros] {
 	return func(yield func(int, can.Micros) bool) {
-		for i := 0; i < s.Len() && yield(i, s.Time(i)); i++ {
+		for i := range s.Len() {
+			if !yield(i, s.Time(i)) {
+				return
+			}
 		}
 	}
 }
@@ -101,7 +104,7 @@ func (s *Series) Append(time can.Micros, payload []byte, afterBreak bool) {
 
 func (s *Series) widen(stride int) {
 	if s.Len() > 0 {
-		data := make([]byte, s.Len()*stride, cap(s.offsets)*stride)
+		data := make([]byte, s.Len()*stride)
 		for i := range s.Len() {
 			copy(data[i*stride:], s.Payload(i))
 		}

@@ -89,6 +89,9 @@ func (f *replayFlags) run(cmd *cobra.Command, path string) error {
 		defer view.Close()
 	}
 	replay, err := f.judge.replay(source.opener(screen.opener(&f.input, path)))
+	if err == nil && (f.leavesFiles() || f.speed > 0 || f.keep.publish != "") {
+		err = replay.Check() // before any folder, broker or LED is touched
+	}
 	if err != nil {
 		return err
 	}

@@ -11,8 +11,8 @@ import (
 	"canids/detect"
 )
 
-// DefaultMemory holds about 600,000 classic frames. Longer traffic is sampled evenly.
-const DefaultMemory = 7_600_000
+// DefaultMemory holds about 800,000 classic frames. Longer traffic is sampled evenly.
+const DefaultMemory = 10 << 20
 
 // longestPause is what a silence is shortened to on the learner's time line.
 const longestPause = 2 * detect.Sleep

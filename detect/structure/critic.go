@@ -11,7 +11,7 @@ type critic []seal
 func (c critic) Misfit(s *detect.Sighting, frame *can.Frame) (misfit int32) {
 	const wrongChecksum, wrongCounter = 16 * 8, 4 * 8
 	learned := &c[s.Stream]
-	if learned.message == nil || learned.Length != int(frame.Len) || frame.Is(can.Remote) {
+	if !learned.fits(frame) {
 		return 0
 	}
 	if _, wrong := learned.checksumError(nil, &frame.Data); wrong {

@@ -33,6 +33,11 @@ func newSeal(m *message, period can.Micros) seal {
 	return seal{Envelope: m.Envelope, message: m, period: period}
 }
 
+// fits reports whether a structure was learned, and the frame is one that should have it.
+func (s *seal) fits(frame *can.Frame) bool {
+	return s.message != nil && s.Length == int(frame.Len) && !frame.Is(can.Remote)
+}
+
 // slip says how counters left their sequence.
 type slip uint8
 

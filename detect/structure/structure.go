@@ -95,13 +95,10 @@ func OpenWith(setup detect.Setup, points func(*Hearing) int32) (detect.Watcher, 
 
 func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion {
 	frame := s.Frame
-	if !s.Known || frame.Is(can.Remote) {
+	if !s.Known || !w.streams[s.Stream].fits(frame) {
 		return 0
 	}
 	st := &w.streams[s.Stream]
-	if st.message == nil || st.Length != int(frame.Len) {
-		return 0
-	}
 	var before *layout.Payload
 	offSequence := false
 	if s.Accepted != nil && s.Accepted.Len == frame.Len {

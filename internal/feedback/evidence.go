@@ -35,6 +35,9 @@ func openEvidence(entry *store.Entry) (*evidence, error) {
 	settings := entry.Settings
 	settings.Profile = entry.Path(store.ProfileFile)
 	replay, err := settings.Load()
+	if err == nil {
+		err = replay.Check()
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the incident cannot be judged again as it was: %w", err)
 	}

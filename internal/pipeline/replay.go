@@ -41,6 +41,14 @@ type Lesson struct {
 	FromOpening bool
 }
 
+// Check refuses a profile with a damaged section, as Run will. It takes as long as Run does to start.
+func (r Replay) Check() (err error) {
+	if r.Profile != nil {
+		_, err = engine.New(r.Profile, r.Options, nil)
+	}
+	return err
+}
+
 // Run replays the trace to its end, or to its first bad row, and closes the pipeline.
 func (r Replay) Run(ctx context.Context, p *Pipeline) error {
 	defer p.Close()

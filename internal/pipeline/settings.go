@@ -51,10 +51,10 @@ func (s Settings) Load() (replay Replay, err error) {
 // those to enable, so that a damaged section is refused at once.
 func LoadProfile(path string, enable ...string) (*detect.Profile, error) {
 	profile, err := readProfile(path)
-	if profile == nil {
-		return nil, err
+	if err == nil {
+		err = Replay{Profile: profile, Options: engine.Options{Enable: enable}}.Check()
 	}
-	if _, err := engine.New(profile, engine.Options{Enable: enable}, nil); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return profile, nil
