@@ -7,8 +7,15 @@ type kernel struct {
 	apply    func(m *matrix, sums *[Gates * Width]int16, inputs []uint8)
 	activate func(outputs *[Width]uint8, sums *[Gates * Width]int16)
 	advance  func(outputs *[Width]uint8, cells *[Width]int16, sums *[Gates * Width]int16)
-	// applyToFour is apply for four sets of inputs. It is nil unless loading the weights is what takes the time.
-	applyToFour func(m *matrix, sums *[4][Gates * Width]int16, a, b, c, d *uint8)
+	// wide is nil unless loading the weights and making the calls is what takes the time.
+	wide *wideKernel
+}
+
+// wideKernel does a kernel's work for several states at once. Its offsets are those of their fields.
+type wideKernel struct {
+	applyToFour func(m *matrix, sums *[4][Gates * Width]int16, states *[4]*State, inputs uintptr)
+	activateAll func(states []*State, outputs uintptr, sums *[wave][Gates * Width]int16)
+	advanceAll  func(states []*State, outputs, cells uintptr, sums *[wave][Gates * Width]int16)
 }
 
 // kernels are those that this processor runs, the fastest first.

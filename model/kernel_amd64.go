@@ -7,7 +7,8 @@ func vectorKernels() (found []kernel) {
 		return nil
 	}
 	if cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VNNI {
-		found = append(found, kernel{"AVX-512 VNNI", applyVNNI, activateAVX512, advanceAVX512, applyToFourVNNI})
+		found = append(found, kernel{"AVX-512 VNNI", applyVNNI, activateAVX512, advanceAVX512,
+			&wideKernel{applyToFourVNNI, activateAllAVX512, advanceAllAVX512}})
 	}
 	return append(found, kernel{"AVX2", applyAVX2, activateAVX2, advanceAVX2, nil})
 }
@@ -16,7 +17,13 @@ func vectorKernels() (found []kernel) {
 func applyVNNI(m *matrix, sums *[Gates * Width]int16, inputs []uint8)
 
 //go:noescape
-func applyToFourVNNI(m *matrix, sums *[4][Gates * Width]int16, a, b, c, d *uint8)
+func applyToFourVNNI(m *matrix, sums *[4][Gates * Width]int16, states *[4]*State, inputs uintptr)
+
+//go:noescape
+func activateAllAVX512(states []*State, outputs uintptr, sums *[wave][Gates * Width]int16)
+
+//go:noescape
+func advanceAllAVX512(states []*State, outputs, cells uintptr, sums *[wave][Gates * Width]int16)
 
 //go:noescape
 func applyAVX2(m *matrix, sums *[Gates * Width]int16, inputs []uint8)

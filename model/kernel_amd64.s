@@ -17,22 +17,26 @@ DATA unpacking<>(SB)/8, $0x0705030106040200
 GLOBL unpacking<>(SB), RODATA|NOPTR, $8
 
 #define PREPARE_SQUASH(factor) \
-	MOVQ         outputs+0(FP), DI;          \
 	VPBROADCASTW words<>+2(SB), HIGHEST;     \
 	VPBROADCASTW words<>+4(SB), LOWEST;      \
 	VPBROADCASTW words<>+factor(SB), FACTOR; \
 	VPBROADCASTW words<>+14(SB), UNIT
 
 #define PREPARE_ACTIVATE \
-	PREPARE_SQUASH(10); \
+	PREPARE_SQUASH(10);     \
+	MOVQ outputs+0(FP), DI; \
 	MOVQ sums+8(FP), SI
 
-#define PREPARE_CELLS \
+#define PREPARE_GATES \
 	PREPARE_SQUASH(12);               \
-	MOVQ         cells+8(FP), DX;     \
-	MOVQ         sums+16(FP), SI;     \
 	VPBROADCASTW words<>+6(SB), HALF; \
 	VPBROADCASTW words<>+8(SB), MINUS_HALF
+
+#define PREPARE_CELLS \
+	PREPARE_GATES;          \
+	MOVQ outputs+0(FP), DI; \
+	MOVQ cells+8(FP), DX;   \
+	MOVQ sums+16(FP), SI
 
 #define ARGUMENTS \
 	MOVQ m+0(FP), R10;           \
@@ -218,14 +222,19 @@ column:
 	SHARE(R11, n, Z4, Z5);         \
 	SHARE(R12, n, Z6, Z7)
 
-// func applyToFourVNNI(m *matrix, sums *[4][128]int16, a, b, c, d *uint8)
-TEXT ·applyToFourVNNI(SB), NOSPLIT, $0-48
+// func applyToFourVNNI(m *matrix, sums *[4][128]int16, states *[4]*State, inputs uintptr)
+TEXT ·applyToFourVNNI(SB), NOSPLIT, $0-32
 	MOVQ      m+0(FP), R10
 	MOVQ      sums+8(FP), DI
-	MOVQ      a+16(FP), SI
-	MOVQ      b+24(FP), BX
-	MOVQ      c+32(FP), R11
-	MOVQ      d+40(FP), R12
+	MOVQ      states+16(FP), AX
+	MOVQ      inputs+24(FP), SI
+	MOVQ      SI, BX
+	MOVQ      SI, R11
+	MOVQ      SI, R12
+	ADDQ      (AX), SI
+	ADDQ      8(AX), BX
+	ADDQ      16(AX), R11
+	ADDQ      24(AX), R12
 	MOVQ      matrix_terms(R10), CX
 	MOVQ      matrix_blocks(R10), R9
 	MOVQ      matrix_weights(R10), DX
@@ -341,10 +350,13 @@ TEXT ·advanceAVX2(SB), NOSPLIT, $0-24
 #define FACTOR     Z10
 #define UNIT       Z9
 
+#define STORE \
+	ROUND(Z0);       \
+	VPMOVSWB Z0, Y0; \
+	VMOVDQU  Y0, (DI)
+
 #define OUTPUT \
-	ROUND(Z0);         \
-	VPMOVSWB Z0, Y0;   \
-	VMOVDQU  Y0, (DI); \
+	STORE; \
 	VZEROUPPER
 
 // func activateAVX512(outputs *[32]uint8, sums *[128]int16)
@@ -359,4 +371,48 @@ TEXT ·advanceAVX512(SB), NOSPLIT, $0-24
 	PREPARE_CELLS
 	CELLS(0, Z0, Z2, Z3, Z4, Z8)
 	OUTPUT
+	RET
+
+// Points a register at a field of the state in hand.
+#define FIELD(offset, pointer) \
+	MOVQ (BX), pointer; \
+	ADDQ offset, pointer
+
+#define NEXT_STATE(loop) \
+	ADDQ $8, BX;   \
+	ADDQ $256, SI; \
+	DECQ CX;       \
+	JNZ  loop;     \
+	VZEROUPPER
+
+// func activateAllAVX512(states []*State, outputs uintptr, sums *[16][128]int16)
+TEXT ·activateAllAVX512(SB), NOSPLIT, $0-40
+	PREPARE_SQUASH(10)
+	MOVQ states_base+0(FP), BX
+	MOVQ states_len+8(FP), CX
+	MOVQ outputs+24(FP), R8
+	MOVQ sums+32(FP), SI
+
+state:
+	FIELD(R8, DI)
+	SQUASH(0, Z0, Z8)
+	STORE
+	NEXT_STATE(state)
+	RET
+
+// func advanceAllAVX512(states []*State, outputs, cells uintptr, sums *[16][128]int16)
+TEXT ·advanceAllAVX512(SB), NOSPLIT, $0-48
+	PREPARE_GATES
+	MOVQ states_base+0(FP), BX
+	MOVQ states_len+8(FP), CX
+	MOVQ outputs+24(FP), R8
+	MOVQ cells+32(FP), R9
+	MOVQ sums+40(FP), SI
+
+state:
+	FIELD(R8, DI)
+	FIELD(R9, DX)
+	CELLS(0, Z0, Z2, Z3, Z4, Z8)
+	STORE
+	NEXT_STATE(state)
 	RET

@@ -69,14 +69,17 @@ func TestEveryKernelMultipliesExactly(t *testing.T) {
 		var got [Gates * Width]int16
 		k.apply(&m, &got, inputs)
 		require.Equal(t, want, got[:rows])
-		if k.applyToFour == nil {
+		if k.wide == nil {
 			return
 		}
-		sets := [4][]uint8{drawInputs(t, len(inputs)), inputs, drawInputs(t, len(inputs)), drawInputs(t, len(inputs))}
+		var states [4]*State
+		for i := range states {
+			states[i] = &State{window: [Taps * MaxInputs]uint8(drawInputs(t, len(inputs)))}
+		}
 		var together [4][Gates * Width]int16
-		k.applyToFour(&m, &together, &sets[0][0], &sets[1][0], &sets[2][0], &sets[3][0])
-		for i, set := range sets {
-			k.apply(&m, &got, set)
+		k.wide.applyToFour(&m, &together, &states, offsetIn(states[0], &states[0].window))
+		for i, state := range states {
+			k.apply(&m, &got, state.window[:])
 			require.Equal(t, got[:rows], together[i][:rows])
 		}
 	})
@@ -139,12 +142,27 @@ func TestEveryKernelStepsAsThePortableOne(t *testing.T) {
 	})
 }
 
+func TestWhatLiesPastTheEvidenceIsIgnored(t *testing.T) {
+	forEachKernel(t, func(t *rapid.T, k kernel) {
+		network, count := bindEmbedded(t, k), len(Embedded().Inputs)
+		got, want := Step{State: new(State), First: true}, Step{State: new(State), First: true}
+		for range 2 * Taps {
+			got.Evidence = append(drawInputs(t, count), rapid.SliceOfN(rapid.Byte(), line, line).Draw(t, "past")...)[:count]
+			want.Evidence = got.Evidence[:count:count]
+			network.Run(&got)
+			network.Run(&want)
+			require.Equal(t, want.State.outputs, got.State.outputs)
+			got.First, want.First = false, false
+		}
+	})
+}
+
 // BenchmarkStep times steps that each wait for the one before, and steps that are started in turn on many streams.
 func BenchmarkStep(b *testing.B) {
 	for _, k := range kernels {
 		network, steps := bindEmbedded(b, k), make([]Step, 64)
 		for i := range steps {
-			steps[i] = Step{State: new(State), Evidence: make([]uint8, len(Embedded().Inputs))}
+			steps[i] = Step{State: new(State), Evidence: make([]uint8, len(Embedded().Inputs), line)}
 		}
 		b.Run(k.name+"/Run", func(b *testing.B) {
 			for b.Loop() {

@@ -15,13 +15,13 @@ type Network struct {
 	classes []string
 	layers  [depth]matrix
 	// So many steps have been started, each with a state of its own.
-	started int
+	started uint
 	steps   [wave]*Step
 	states  [wave]*State
 }
 
-// wave is the most steps that go through the layers together.
-const wave = 16
+// line is the size of a cache line.
+const line = 64
 
 // State is what a network remembers of one stream. Its size is a whole number of cache lines.
 type State struct {
@@ -36,7 +36,8 @@ type State struct {
 
 // Step is one frame's way through a network.
 type Step struct {
-	State    *State
+	State *State
+	// Evidence is quicker to take if it has a capacity of 64 or more.
 	Evidence []uint8
 	// First is set on a stream's first frame, and makes the state forget all before it.
 	First bool
@@ -84,50 +85,6 @@ func (n *Network) Run(step *Step) {
 	n.conclude(step, sums)
 }
 
-// Start is a quicker Run for many steps, of any streams. A step has its result after Finish.
-//
-// Steps of different streams go through each layer together, so that none waits for its own last result.
-func (n *Network) Start(step *Step) {
-	if n.started == wave || step.State.started {
-		n.Finish()
-	}
-	n.slide(step)
-	n.steps[n.started%wave], n.states[n.started%wave] = step, step.State
-	n.started, step.State.started = n.started+1, true
-}
-
-// Finish ends the steps that were started.
-func (n *Network) Finish() {
-	states := n.states[:n.started]
-	n.applyToAll(0, states)
-	for i, state := range states {
-		n.activate(state.output(0), &n.sums[i])
-	}
-	for layer := 1; layer < depth-1; layer++ {
-		n.applyToAll(layer, states)
-		for i, state := range states {
-			n.advance(state.output(layer), &state.cells[layer-1], &n.sums[i])
-		}
-	}
-	n.applyToAll(depth-1, states)
-	for i, state := range states {
-		n.conclude(n.steps[i], &n.sums[i])
-		state.started = false
-	}
-	n.started = 0
-}
-
-func (n *Network) applyToAll(layer int, states []*State) {
-	m, sums := &n.layers[layer], n.sums[:]
-	for ; n.applyToFour != nil && len(states) >= 4; states, sums = states[4:], sums[4:] {
-		n.applyToFour(m, (*[4][Gates * Width]int16)(sums),
-			&states[0].inputs(layer)[0], &states[1].inputs(layer)[0], &states[2].inputs(layer)[0], &states[3].inputs(layer)[0])
-	}
-	for i, state := range states {
-		n.apply(m, &sums[i], state.inputs(layer))
-	}
-}
-
 // Class is the kind of attack that a step's frame would be, were it one.
 func (n *Network) Class(step *Step) string { return n.classes[step.class] }
 
@@ -150,9 +107,17 @@ func (n *Network) slide(step *Step) {
 	if step.First {
 		*step.State = atRest
 	}
-	window := step.State.window[:Taps*n.tap]
-	copy(window, window[n.tap:])
-	copy(window[(Taps-1)*n.tap:], step.Evidence)
+	window := &step.State.window
+	if tap := uint(n.tap); tap <= line && cap(step.Evidence) >= line {
+		// Blocks of a fixed size move without a call. What they carry past a frame's evidence has no weight.
+		older := *(*[2 * line]uint8)(window[tap:])
+		*(*[2 * line]uint8)(window[:]) = older
+		newest := *(*[line]uint8)(step.Evidence[:line])
+		*(*[line]uint8)(window[2*tap:]) = newest
+		return
+	}
+	copy(window[:Taps*n.tap], window[n.tap:Taps*n.tap])
+	copy(window[(Taps-1)*n.tap:Taps*n.tap], step.Evidence)
 }
 
 func (n *Network) conclude(step *Step, sums *[Gates * Width]int16) {

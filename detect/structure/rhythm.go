@@ -16,8 +16,8 @@ type rhythm struct {
 func (r *rhythm) hear(now, period can.Micros) (crowded bool) {
 	gap := now - r.last
 	r.last = now
-	r.surplus = min(max(r.surplus+period-gap-period/16, 0), 4*period)
-	if off := max(gap-period, period-gap); off > 2*r.jitter+period/16 && off < period/2 {
+	r.surplus = min(max(r.surplus+period-gap-period>>4, 0), 4*period)
+	if off := max(gap-period, period-gap); off > 2*r.jitter+period>>4 && off < period>>1 {
 		if now-r.until > 8*period {
 			r.early, r.late, r.since = 0, 0, now-gap
 		}

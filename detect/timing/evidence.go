@@ -69,6 +69,7 @@ func (st *stream) describe(s *detect.Sighting, p *placement, evidence []uint8) {
 	if earlier := max(st.calmLoad, st.meanLongLoad); st.longLoad > 2*earlier {
 		evidence[inStirred] = detect.Excess(2*(st.longLoad-2*earlier), earlier+rateUnit)
 	}
-	evidence[inStreamRejects] = detect.Level(int32(st.rejects >> 9))
-	evidence[inDisputes] = detect.Excess(int64(2*st.disputes), 1)
+	if st.rejects > 0 || st.disputes > 0 {
+		evidence[inStreamRejects], evidence[inDisputes] = detect.Level(int32(st.rejects>>9)), detect.Excess(int64(2*st.disputes), 1)
+	}
 }

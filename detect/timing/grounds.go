@@ -58,7 +58,7 @@ func (st *stream) listen(s *detect.Sighting, p *placement, bus *quarrel) {
 	} else {
 		st.shortestGap, st.longestGap = min(st.shortestGap, gap), max(st.longestGap, gap)
 	}
-	if st.hurried++; st.meanGap >= min(floodGap, st.usual/4) {
+	if st.hurried++; st.meanGap >= floodGap || st.meanGap >= st.usual/4 {
 		st.hurried = 0
 	}
 	st.extras = max(st.extras-p.missed, 0) // A frame that came early has left a slot empty.

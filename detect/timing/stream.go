@@ -99,7 +99,7 @@ func (st *stream) vouches(s *detect.Sighting, p *placement) bool {
 
 // fade lets a load leak away over the time given.
 func fade(load int64, elapsed, memory can.Micros) int64 {
-	return load - load*int64(min(max(elapsed, 0), memory))/int64(memory)
+	return load - int64(uint64(load)*uint64(min(max(elapsed, 0), memory))/uint64(memory))
 }
 
 // count keeps the stream's running statistics.

@@ -18,6 +18,9 @@ const (
 type tracker struct {
 	clock
 	rhythm
+	// reach is how early a frame may claim a slot. Within half of the wait, the real frame would be
+	// seen coming and win the slot.
+	reach can.Micros
 
 	locked       bool
 	young        bool // no frame has confirmed the phase yet
@@ -32,7 +35,7 @@ type tracker struct {
 }
 
 func newTracker(period can.Micros, r rhythm) tracker {
-	return tracker{clock: clock{period: period, skew: r.Skew}, rhythm: r}
+	return tracker{clock: clock{period: period, skew: r.Skew}, rhythm: r, reach: min(period/2, max(2*r.Earliest, detect.Wait/2))}
 }
 
 // placement is where a frame fell. It is filled in place, because copying it stalls the processor.
@@ -55,7 +58,7 @@ func (t *tracker) place(s *detect.Sighting, p *placement) {
 		return
 	}
 	p.offset = now - t.due
-	reach := t.reach()
+	reach := t.reach
 	if p.offset >= t.period-reach {
 		p.missed = int((p.offset + reach) / t.period)
 		p.offset -= can.Micros(p.missed) * t.period
@@ -90,7 +93,7 @@ func (t *tracker) place(s *detect.Sighting, p *placement) {
 // placeBetweenSlots lets an ordinary frame take a slot that has passed empty, or one that can be seen to stay
 // empty. Stalls make frames late, and a logger that gives a whole batch one time makes them early.
 func (t *tracker) placeBetweenSlots(s *detect.Sighting, p *placement) {
-	slotEnd := t.due + t.period - t.reach()
+	slotEnd := t.due + t.period - t.reach
 	staysEmpty := !s.Turmoil && slotEnd <= s.Frame.Time+detect.Wait && (len(s.Rivals) == 0 || s.Rivals[0].Time >= slotEnd)
 	if t.owed == 0 && !staysEmpty || s.Misfit(s.Frame) >= oddMisfit {
 		return
@@ -110,7 +113,7 @@ func (t *tracker) crowd(now can.Micros) bool {
 	if t.locked {
 		elapsed = min(now-t.last, elapsed)
 	}
-	t.surplus, t.last = min(max(t.surplus+t.period-elapsed-elapsed/8, -t.period), 2*t.period), now
+	t.surplus, t.last = min(max(t.surplus+t.period-elapsed-elapsed>>3, -t.period), 2*t.period), now
 	return t.surplus > 0
 }
 
@@ -130,12 +133,6 @@ func (t *tracker) lock(s *detect.Sighting) bool {
 	// An ECU's first frame often precedes its schedule, so the next may come at any time.
 	t.young, t.owed, t.owedUntil = true, 1, s.Frame.Time+t.period
 	return true
-}
-
-// reach is how early a frame may claim a slot. Within half of the wait, the real frame would be
-// seen coming and win the slot.
-func (t *tracker) reach() can.Micros {
-	return min(t.period/2, max(2*t.Earliest, detect.Wait/2))
 }
 
 func (t *tracker) accept(s *detect.Sighting, p *placement, underSiege bool) {

@@ -124,7 +124,7 @@ func ModelStep(budget time.Duration) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	step := &model.Step{State: new(model.State), Evidence: make([]uint8, len(model.Embedded().Inputs))}
+	step := &model.Step{State: new(model.State), Evidence: make([]uint8, len(model.Embedded().Inputs), model.MaxInputs)}
 	for began, best := time.Now(), time.Duration(math.MaxInt64); ; {
 		start := time.Now()
 		for range steps {

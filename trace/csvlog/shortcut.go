@@ -60,6 +60,11 @@ func (p *parser) Parse(line []byte, record *trace.Record) error {
 
 // cutChallengeFrame reads "07F,2,05 1A", and returns what follows.
 func (p *parser) cutChallengeFrame(rest []byte, frame *can.Frame) ([]byte, bool) {
+	const head, end8 = len("07F,8,"), len("07F,8,") + 23
+	if len(rest) > end8 && rest[4] == '8' && rest[3] == p.delimiter && rest[5] == p.delimiter && rest[end8] == p.delimiter {
+		frame.Len = 8 // Most rows are so, and fixed places are quicker.
+		return rest[end8:], text.ID(rest[:3], 16, frame) == nil && text.EightBytes((*[23]byte)(rest[head:]), (*[8]byte)(frame.Data[:]))
+	}
 	digits := 3
 	if len(rest) > digits && rest[digits] != p.delimiter {
 		digits = 8

@@ -109,15 +109,8 @@ func UsualBytes(line, data []byte) (count int, rest []byte) {
 		line = line[1:]
 	}
 	table, at := &spacedByte, 0
-	// Four at a time take half as long.
-	for ; count <= len(data)-4 && at <= len(line)-11; count, at = count+4, min(at+12, len(line)) {
-		c := (*[11]byte)(line[at:])
-		first, second := table[0][c[0]]|table[1][c[1]]|table[2][c[2]], table[0][c[3]]|table[1][c[4]]|table[2][c[5]]
-		third, fourth := table[0][c[6]]|table[1][c[7]]|table[2][c[8]], table[0][c[9]]|table[1][c[10]]
-		if first|second|third|fourth > math.MaxUint8 || at+11 < len(line) && line[at+11] != ' ' {
-			break
-		}
-		*(*[4]byte)(data[count:]) = [4]byte{byte(first), byte(second), byte(third), byte(fourth)}
+	if len(data) >= 8 && (len(line) == 23 || len(line) > 23 && line[23] == ' ') && EightBytes((*[23]byte)(line), (*[8]byte)(data)) {
+		count, at = 8, min(24, len(line))
 	}
 	for ; count < len(data) && at < len(line)-2; count, at = count+1, at+3 {
 		value := table[0][line[at]] | table[1][line[at+1]] | table[2][line[at+2]]
@@ -133,6 +126,18 @@ func UsualBytes(line, data []byte) (count int, rest []byte) {
 		}
 	}
 	return count, rest
+}
+
+// EightBytes is UsualBytes for the commonest length, in half the time. It leaves data alone if it fails.
+func EightBytes(c *[23]byte, data *[8]byte) bool {
+	high, low, space := &spacedByte[0], &spacedByte[1], &spacedByte[2]
+	b0, b1, b2, b3 := high[c[0]]|low[c[1]]|space[c[2]], high[c[3]]|low[c[4]]|space[c[5]], high[c[6]]|low[c[7]]|space[c[8]], high[c[9]]|low[c[10]]|space[c[11]]
+	b4, b5, b6, b7 := high[c[12]]|low[c[13]]|space[c[14]], high[c[15]]|low[c[16]]|space[c[17]], high[c[18]]|low[c[19]]|space[c[20]], high[c[21]]|low[c[22]]
+	if b0|b1|b2|b3|b4|b5|b6|b7 > math.MaxUint8 {
+		return false
+	}
+	*data = [8]byte{byte(b0), byte(b1), byte(b2), byte(b3), byte(b4), byte(b5), byte(b6), byte(b7)}
+	return true
 }
 
 // spacedByte has what each character adds to a byte as its first digit, its second, and the space after.
