@@ -20,11 +20,10 @@ type Docket struct {
 	reasons []detect.Explanation
 	asides  []aside
 	events  int
-	// Deliver has done so many events and exhibits, and has these asides left.
-	delivered int
-	heard     int
-	untold    []aside
-	_         cpu.CacheLinePad
+	// Deliver has done so many exhibits, and has these asides left.
+	heard  int
+	untold []aside
+	_      cpu.CacheLinePad
 }
 
 // docketRoom is enough for the frames that a batch of a file usually releases.
@@ -125,14 +124,14 @@ func (d *Docket) Consult() {
 	d.untold = d.asides
 }
 
-// Deliver follows Consult, once for each event that Process took. It gives the sink what that event would have.
-func (d *Docket) Deliver() {
-	event, exhibits := d.delivered, d.court.exhibits
-	for d.delivered++; ; d.heard++ {
-		for ; len(d.untold) > 0 && d.untold[0].event == event && d.untold[0].before == d.heard; d.untold = d.untold[1:] {
+// Deliver follows Consult. It gives the sink what is left of all that the first events would have.
+func (d *Docket) Deliver(events int) {
+	for ; ; d.heard++ {
+		for ; len(d.untold) > 0 && d.untold[0].before == d.heard && d.untold[0].event < events; d.untold = d.untold[1:] {
 			d.untold[0].deliver()
 		}
-		if uint(d.heard) >= uint(len(exhibits)) || exhibits[d.heard].event != event {
+		exhibits := d.court.exhibits
+		if uint(d.heard) >= uint(len(exhibits)) || exhibits[d.heard].event >= events {
 			return
 		}
 		d.court.deliver(&exhibits[d.heard])

@@ -117,6 +117,14 @@ func (st *stream) surprise(cost int32) uint8 {
 	return detect.Level(48 + int32(detect.Excess(int64(cost-limit), 32)))
 }
 
+// perByte is the evidence that each byte of a length is worth, in 65,536ths. It saves a division.
+var perByte = func() (table [256]uint32) {
+	for length := range uint32(can.MaxLen) {
+		table[length+1] = detect.MaxEvidence<<16/(length+1) + 1
+	}
+	return table
+}()
+
 func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion {
 	frame := s.Frame
 	_ = evidence[inBusSurprise]
@@ -130,7 +138,7 @@ func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion
 		if s.Accepted != s.Previous {
 			changed = frame.Distance(s.Accepted)
 		}
-		evidence[inChanged] = uint8(detect.MaxEvidence * uint32(changed) / max(uint32(frame.Len), uint32(s.Accepted.Len), 1))
+		evidence[inChanged] = uint8(uint32(changed) * perByte[max(int(frame.Len), int(s.Accepted.Len))] >> 16)
 	}
 	evidence[inBusSurprise] = w.wild.Evidence()
 	if !s.Known {
@@ -153,8 +161,12 @@ func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion
 	}
 	excess := cost - st.limit
 	w.wild.Add(excess >= wildCost, 8)
-	st.scrambles.Add(frame, s.Previous, s.Previous != nil && (strangers > 0 || novel > 0 && frame.Len >= detect.LongPayload))
-	s.Grounds = s.Grounds || st.scrambles.AreRandom() || strangers >= randomStrangers && st.isRandom(s)
+	if novel == 0 {
+		st.scrambles = 0
+	} else {
+		st.scrambles.Add(frame, s.Previous, s.Previous != nil && (strangers > 0 || frame.Len >= detect.LongPayload))
+		s.Grounds = s.Grounds || st.scrambles.AreRandom() || strangers >= randomStrangers && st.isRandom(s)
+	}
 	st.follow(s, strangers, cost)
 	if excess <= 0 {
 		return 0

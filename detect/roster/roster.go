@@ -122,11 +122,16 @@ func open(setup detect.Setup) (detect.Watcher, error) {
 }
 
 func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion {
-	st, frame := &w.streams[s.Stream], s.Frame
+	frame := s.Frame
 	if frame.Time > s.Resumed {
 		w.gap += (int64(frame.Time-w.last)<<8 - w.gap) >> 7
 	}
 	w.last = frame.Time
+	evidence[inBusRate] = detect.Level(48 + 4*(w.usualGapLog-detect.Log2(w.gap)))
+	if s.Known && w.unknown|w.fresh == 0 && !w.hasWrongLength(s) {
+		return 0 // as for most frames
+	}
+	st := &w.streams[s.Stream]
 	if !s.Known {
 		w.meet(s, st)
 		evidence[inUnknown], evidence[inAcquaintance] = detect.MaxEvidence, detect.Level(detect.Log2(st.frames)*3/2)
@@ -138,7 +143,6 @@ func (w *watcher) Observe(s *detect.Sighting, evidence []uint8) detect.Suspicion
 	w.fresh.Add(isNew, 8)
 	evidence[inWrongLength] = detect.Flag(wrongLength)
 	evidence[inUnknownShare], evidence[inNewShare] = w.unknown.Evidence(), w.fresh.Evidence()
-	evidence[inBusRate] = detect.Level(48 + 4*(w.usualGapLog-detect.Log2(w.gap)))
 	s.Grounds = s.Grounds || w.hasGrounds(s, st, wrongLength)
 
 	switch {

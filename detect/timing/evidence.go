@@ -39,11 +39,10 @@ func (st *stream) describe(s *detect.Sighting, p *placement, evidence []uint8) {
 	_ = evidence[inSinceWake]
 	evidence[inFresh], evidence[inRejected] = detect.Flag(p.fresh), detect.Flag(!p.genuine)
 	if st.period > 0 && !p.fresh {
-		if p.offset < 0 {
-			evidence[inEarly] = detect.Excess(int64(-p.offset), int64(st.Early))
-		} else {
-			evidence[inLate] = detect.Excess(int64(p.offset), int64(st.Late))
-		}
+		// Jitter's sign cannot be predicted, so nothing branches on it.
+		early := p.offset >> 63
+		stray := detect.Excess(int64(p.offset.Abs()), int64(st.Early&early|st.Late&^early))
+		evidence[inEarly], evidence[inLate] = stray&uint8(early), stray&^uint8(early)
 		evidence[inPhase] = detect.Level(int32(64 + 64*p.offset/st.period))
 		evidence[inMissed] = detect.Excess(int64(3*(p.missed+st.owed)), 1)
 		if p.caughtUp {

@@ -141,10 +141,8 @@ func (t *tracker) accept(s *detect.Sighting, p *placement, underSiege bool) {
 		t.owed, t.owedUntil = min(t.owed+p.missed, maxOwed), now+max(2*t.period, detect.Lull)
 	}
 	t.lastAccepted = now
-	correction := min(p.offset, t.Latest) >> t.Inertia
-	if p.offset < 0 {
-		correction = -(min(-p.offset, t.Earliest) >> max(t.Inertia-2, 0))
-	}
+	late, early := min(max(p.offset, 0), t.Latest), min(max(-p.offset, 0), t.Earliest)
+	correction := late>>(t.Inertia&63) - early>>(max(t.Inertia-2, 0)&63)
 	if !underSiege && !s.Turmoil && !p.rivalled {
 		t.refine(1+p.missed, correction)
 	} else if t.Inertia == steady {

@@ -110,7 +110,7 @@ func show(terminal output.Terminal, findings ...detect.Finding) string {
 	var text strings.Builder
 	terminal.Out = &text
 	out := terminal.Output()
-	out.Record(&trace.Record{Event: can.Event{Frame: can.Frame{Time: 100 * can.Second}}})
+	out.Start(100 * can.Second)
 	tracker := incident.Tracker{OnAlert: out.Alert, OnClosed: out.Incident}
 	for _, finding := range findings {
 		finding.Time += 100 * can.Second

@@ -5,11 +5,11 @@ import (
 	"io"
 	"slices"
 
+	"canids/can"
 	"canids/detect"
 	"canids/detect/incident"
 	"canids/internal/pipeline"
 	"canids/internal/plain"
-	"canids/trace"
 )
 
 const (
@@ -26,7 +26,6 @@ type Terminal struct {
 	// Prompt adds a line for each alert as it comes, for input that arrives in real time.
 	Prompt bool
 
-	started bool
 	open    []int
 	waiting []*incident.Incident
 	notices []string
@@ -36,11 +35,7 @@ type Terminal struct {
 // Output returns the output that prints.
 func (t *Terminal) Output() pipeline.Output {
 	return pipeline.Output{
-		Record: func(record *trace.Record) {
-			if !t.started {
-				t.Origin, t.started = record.Time, true
-			}
-		},
+		Start: func(origin can.Micros) { t.Origin = origin },
 		Alert: t.alert, Incident: t.closed, Notice: t.notice, End: t.end,
 	}
 }

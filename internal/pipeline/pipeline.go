@@ -15,6 +15,8 @@ import (
 
 // Output receives what a pipeline produces. Any function may be nil, and pointers are valid during the call.
 type Output struct {
+	// Start comes before the first record, with its time.
+	Start func(origin can.Micros)
 	// Record sees the input, before it is judged.
 	Record func(record *trace.Record)
 	// Guard hears of each profile that comes into force.
@@ -129,6 +131,9 @@ func (p *Pipeline) Process(record *trace.Record) {
 }
 
 func (p *Pipeline) admit(record *trace.Record) {
+	if p.nextPulse == math.MinInt64 {
+		emit(p, func(o *Output) func(can.Micros) { return o.Start }, record.Time)
+	}
 	for _, see := range p.onRecord {
 		see(record)
 	}

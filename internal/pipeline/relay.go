@@ -54,8 +54,11 @@ func (p *Pipeline) rule(b *batch) {
 	b.docket.Consult()
 	for i := range b.records {
 		record := &b.records[i]
-		p.admit(record)
-		b.docket.Deliver()
-		p.keepTime(record.Time)
+		// Verdicts can wait, and go out in a run, as long as no output would see them come late and their labels have room.
+		if p.admit(record); len(p.onRecord) > 0 || record.Time >= p.nextPulse || p.added-p.taken == uint(len(p.labels)) {
+			b.docket.Deliver(i + 1)
+			p.keepTime(record.Time)
+		}
 	}
+	b.docket.Deliver(len(b.records))
 }

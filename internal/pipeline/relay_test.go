@@ -24,13 +24,17 @@ func TestOutputsHearTheSameOnTwoCoresAsOnOne(t *testing.T) {
 	records = slices.Insert(records, 9000, news...)
 	profile := profileOf(t, drive(t, 1, 20*second))
 
-	for _, method := range []string{engine.MethodFull, engine.MethodRules} {
+	for run, method := range []string{engine.MethodFull, engine.MethodRules, engine.MethodFull} {
 		heard := func(pipe bool) (log []string) {
 			note := func(what ...any) { log = append(log, fmt.Sprint(what...)) }
 			noteFinding := func(f *detect.Finding) { note(*f) }
 			options := engine.Options{Method: method, Tap: func(step engine.Step) { note(step) }}
+			noteRecord := func(record *trace.Record) { note(record.Time) }
+			if run == 2 {
+				noteRecord = nil
+			}
 			r, err := tape{records: records, pipe: pipe}.replay(pipeline.Replay{Profile: profile, Options: options}, pipeline.Output{
-				Record:  func(record *trace.Record) { note(record.Time) },
+				Start: func(origin can.Micros) { note(origin) }, Record: noteRecord,
 				Verdict: func(verdict *detect.Verdict, label trace.Label) { note(*verdict, label) },
 				Finding: noteFinding, Notice: noteFinding,
 				Health: func(health detect.Health) { note(health) },

@@ -136,7 +136,8 @@ func EightBytes(c *[23]byte, data *[8]byte) bool {
 	if b0|b1|b2|b3|b4|b5|b6|b7 > math.MaxUint8 {
 		return false
 	}
-	*data = [8]byte{byte(b0), byte(b1), byte(b2), byte(b3), byte(b4), byte(b5), byte(b6), byte(b7)}
+	data[0], data[1], data[2], data[3] = byte(b0), byte(b1), byte(b2), byte(b3)
+	data[4], data[5], data[6], data[7] = byte(b4), byte(b5), byte(b6), byte(b7)
 	return true
 }
 
