@@ -101,10 +101,13 @@ def replay(folder: Path) -> None:
         output_of(*SIM, "--seed", "1", "--duration", "70s", "--benign", "-o", benign)
         output_of(*SIM, "--seed", "2", "--duration", "280s", "-o", attacked)
     output_of(CANIDS, "learn", "-o", profile, benign)
-    ours = measure(7, CANIDS, "replay", "--profile", profile, attacked)
+    commands = [[CANIDS, "replay", "--profile", profile, attacked]]
+    commands += [[sys.executable, BENCH / "lab" / "lab.py", method, benign, attacked] for method in ("lab-interval", "both")]
+    # They take turns, because a shared machine's speed drifts.
+    rounds = [[measure(1, *command) for command in commands] for _ in range(9)]
+    ours, interval, both = map(min, zip(*rounds))
     table("replay --profile, whole process", f"{source}: {count_frames(attacked):,} frames of uncompressed CSV. canids takes {ours}, with CPU time in brackets.")
-    for work, method, goal in (("interval detector", "lab-interval", 2), ("two detectors, in one process", "both", 6)):
-        peer = measure(3, sys.executable, BENCH / "lab" / "lab.py", method, benign, attacked)
+    for work, peer, goal in (("interval detector", interval, 2), ("two detectors, in one process", both, 6)):
         row(f"pandas: the lab's {work}", str(peer), peer.wall / ours.wall, "×", least=goal)
 
 
