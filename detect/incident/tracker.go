@@ -45,7 +45,8 @@ type Tracker struct {
 
 	open []*Incident
 	// strays are the latest flagged frames that belong to no step, as an attack's first few do until it is proven.
-	strays []flagged
+	strays    []flagged
+	strayRoom [maxStrays]flagged
 }
 
 // Finding takes a finding that is not harmless.
@@ -93,7 +94,9 @@ func (t *Tracker) Verdict(verdict *detect.Verdict) {
 		}
 		return
 	}
-	if len(t.strays) == maxStrays {
+	if len(t.strays) == 0 {
+		t.strays = t.strayRoom[:0]
+	} else if len(t.strays) == maxStrays {
 		t.strays = slices.Delete(t.strays, 0, 1)
 	}
 	t.strays = append(t.strays, frame)
