@@ -65,6 +65,9 @@ func (s *Series) Before(time can.Micros) int {
 	return sort.Search(s.Len(), func(i int) bool { return s.Time(i) >= time })
 }
 
+// Within gives the first frame in a span, and the first after it.
+func (s *Series) Within(span Span) (from, to int) { return s.Before(span.From), s.Before(span.To) }
+
 // Breaks reports whether frame i may not be the direct successor of the one before it, as the first
 // is not, nor those after a silence of the bus, a loss or a stretch that was not kept.
 func (s *Series) Breaks(i int) bool { return s.shapes[i]&breakBit != 0 }

@@ -49,7 +49,7 @@ func (t *Traffic) Stretch(span int) iter.Seq[Sample] {
 func (t *Traffic) starts(span Span) (first []int, frames int) {
 	first = make([]int, len(t.Series))
 	for stream, series := range t.Series {
-		from, to := series.Before(span.From), series.Before(span.To)
+		from, to := series.Within(span)
 		first[stream], frames = from, frames+to-from
 	}
 	return first, frames

@@ -6,7 +6,7 @@ import (
 	"canids/model"
 )
 
-// evidenceRoom holds the inputs of all detectors, up to model.MaxInputs. As a power of two, it spares each a check of bounds.
+// evidenceRoom holds the inputs of all detectors. As a power of two, it spares each a check of bounds.
 const evidenceRoom = 64
 
 // exhibit is a frame with what the detectors made of it: all that passes from a guard to its judge.

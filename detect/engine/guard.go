@@ -119,7 +119,7 @@ func (g *guard) examine(item *held, x *exhibit) {
 func (g *guard) sight(item *held) *streamState {
 	s := &g.sighting
 	if silence := item.Time - g.last; g.interrupted || silence >= g.lull {
-		if s.Resumed = item.Time; !g.started || silence >= detect.Sleep && silence >= g.lull {
+		if s.Resumed = item.Time; !g.started || silence >= max(detect.Sleep, g.lull) {
 			s.Woke = item.Time
 		}
 		g.started, g.interrupted = true, false

@@ -107,7 +107,7 @@ func (j *judge) decide(x *exhibit, verdict *detect.Verdict) {
 	if tap := j.options.Tap; tap != nil {
 		tap(Step{x.frame.Channel, x.Stream, x.First, x.Vouched, x.suspicion, x.step.Evidence})
 	}
-	if !x.mayBeFlagged() && !x.Excused && j.network != nil { // as most frames are
+	if x.step.OddsOnly && !x.Excused && j.network != nil { // as most frames are
 		verdict.Score = model.Probability(j.oddsOf(x))
 		return
 	}

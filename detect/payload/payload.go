@@ -110,11 +110,10 @@ func (st *stream) adapt(recent int32) { st.recent, st.limit = recent, max(st.hig
 
 // surprise is the evidence for a cost: about 16 when usual, and 48 when high.
 func (st *stream) surprise(cost int32) uint8 {
-	limit := st.limit
-	if cost <= limit {
-		return detect.Level(16 + 32*(cost-st.recent)/max(limit-st.recent, 32))
+	if cost <= st.limit {
+		return detect.Level(16 + 32*(cost-st.recent)/max(st.limit-st.recent, 32))
 	}
-	return detect.Level(48 + int32(detect.Excess(int64(cost-limit), 32)))
+	return detect.Level(48 + int32(detect.Excess(int64(cost-st.limit), 32)))
 }
 
 // perByte is the evidence that each byte of a length is worth, in 65,536ths. It saves a division.

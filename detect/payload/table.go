@@ -62,7 +62,7 @@ func (l *lookup) ofSteps(data, before *[can.MaxLen]byte, length uint8) (sum int3
 	const tops, evenRows, oddRows = 0x8888888888888888, 0xE0C0A08060402000, 0xF0D0B09070503010
 	for i := range l.words {
 		a, b := binary.LittleEndian.Uint64(data[i&7*8:]), binary.LittleEndian.Uint64(before[i&7*8:])
-		// This subtracts nibble by nibble. Unrolled, and with their places read as bytes, the lookups take a third of the time.
+		// This subtracts nibble by nibble. Unrolled, and with their places read as bytes, the lookups are quicker.
 		w, steps := &l.words[i], ((a|tops)-b&^tops)^(a^^b)&tops
 		var at [16]uint8
 		binary.LittleEndian.PutUint64(at[:], steps&lowNibbles|evenRows)

@@ -118,7 +118,7 @@ func runningSpans(traffic *detect.Traffic, bus *detect.Bus) []detect.Span {
 			continue
 		}
 		for at, time := range moments {
-			if from, to := indexes(series, detect.Span{From: time, To: time + epoch}); from < to {
+			if from, to := series.Within(detect.Span{From: time, To: time + epoch}); from < to {
 				heard[at]++
 				most = max(most, heard[at])
 			}
@@ -145,10 +145,6 @@ func cut(spans []detect.Span, hole detect.Span) (rest []detect.Span) {
 	return rest
 }
 
-func indexes(series *detect.Series, span detect.Span) (from, to int) {
-	return series.Before(span.From), series.Before(span.To)
-}
-
 // measureGaps also returns the last pause.
 func measureGaps(series *detect.Series, period can.Micros, running []detect.Span) (h habit, pause detect.Span) {
 	gap := func(from, to can.Micros, whole bool) {
@@ -159,7 +155,7 @@ func measureGaps(series *detect.Series, period can.Micros, running []detect.Span
 		}
 	}
 	for _, span := range running {
-		from, to := indexes(series, span)
+		from, to := series.Within(span)
 		last := span.From
 		for i := from; i < to; i++ {
 			gap(last, series.Time(i), last != span.From)
@@ -176,7 +172,7 @@ func measureMotion(series *detect.Series, period can.Micros, spans []detect.Span
 	var epochs int64
 	m := newMotion(habit{}, can.MaxLen)
 	for _, span := range spans {
-		from, to := indexes(series, span)
+		from, to := series.Within(span)
 		next := span.From + epoch
 		m.heard, m.warm, m.known = false, false, false
 		for i := from; i < to; i++ {

@@ -67,7 +67,7 @@ type capture struct {
 
 // Open starts on the store in dir. A failure to write shows as the Problem, and is tried again.
 func Open(dir string, options Options) *Writer {
-	return &Writer{disk: openDisk(dir, options.Limit, options.Before), options: options, origin: math.MinInt64}
+	return &Writer{disk: openDisk(dir, options.Limit, options.Before), options: options}
 }
 
 // Describe says what the incidents from now on are judged with.
@@ -83,15 +83,13 @@ func (w *Writer) Describe(settings pipeline.Settings) {
 // Output returns the output that feeds the store.
 func (w *Writer) Output() pipeline.Output {
 	return pipeline.Output{
+		Start:  func(origin can.Micros) { w.origin = origin },
 		Record: w.record, Guard: func(profile *detect.Profile) { w.profile = profile },
 		Alert: w.alert, Escalation: w.alert, Pulse: w.pulse, Incident: w.closed,
 	}
 }
 
 func (w *Writer) record(record *trace.Record) {
-	if w.origin == math.MinInt64 {
-		w.origin = record.Time
-	}
 	if record.Kind == can.Tick || int(record.Channel) >= detect.MaxBuses {
 		return
 	}

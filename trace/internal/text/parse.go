@@ -128,7 +128,7 @@ func UsualBytes(line, data []byte) (count int, rest []byte) {
 	return count, rest
 }
 
-// EightBytes is UsualBytes for the commonest length, in half the time. It leaves data alone if it fails.
+// EightBytes is UsualBytes for the commonest length, with no loop. It leaves data alone if it fails.
 func EightBytes(c *[23]byte, data *[8]byte) bool {
 	high, low, space := &spacedByte[0], &spacedByte[1], &spacedByte[2]
 	b0, b1, b2, b3 := high[c[0]]|low[c[1]]|space[c[2]], high[c[3]]|low[c[4]]|space[c[5]], high[c[6]]|low[c[7]]|space[c[8]], high[c[9]]|low[c[10]]|space[c[11]]
